@@ -10,6 +10,12 @@ from scripted import Server
 from services import Argus, program
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"cluster", "browse", "postgres"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch, caplog):
     """Each test runs in an empty project, and fails if Argus had to hide a fault of its own."""

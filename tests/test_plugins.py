@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage
 import argus
 from support import ROOT, ToolModel, chain, cli, cli_json, fine, fired, script, traced
 
+pytestmark = pytest.mark.slow
 TARGET = ROOT / "target/test-plugins"
 SUFFIX = ".dylib" if sys.platform == "darwin" else ".so"
 

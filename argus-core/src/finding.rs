@@ -15,6 +15,9 @@ pub enum Severity {
     Warning,
     /// Wrong.
     Critical,
+    /// A value from a later release. It counts as an alarm.
+    #[serde(other)]
+    Unknown,
 }
 
 /// The kind of failure that a rule looks for.
@@ -40,6 +43,9 @@ pub enum Category {
     Availability,
     /// A user's own check.
     Custom,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 impl fmt::Display for Severity {

@@ -15,6 +15,9 @@ pub enum Risk {
     Medium,
     /// It can cause an outage or lose data.
     High,
+    /// A value from a later release, taken as the highest.
+    #[serde(other)]
+    Unknown,
 }
 
 /// Whether a plan can be undone.
@@ -26,6 +29,9 @@ pub enum Reversibility {
     Reversible,
     /// It cannot be undone.
     Irreversible,
+    /// A value from a later release, for which no undo is offered.
+    #[serde(other)]
+    Unknown,
 }
 
 /// One field that a plan changes.
@@ -108,6 +114,7 @@ pub enum WriteOutcome {
     /// It was refused, for this reason, and nothing changed.
     Rejected(String),
     /// No answer came. Call [`Remediation::verify`] before trying again.
+    #[serde(other)]
     Unknown,
 }
 

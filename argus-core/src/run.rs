@@ -20,6 +20,9 @@ pub enum Status {
     Cancelled,
     /// Argus stopped it, as the `halt` option asks.
     Halted,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 impl fmt::Display for Status {
@@ -44,6 +47,9 @@ pub enum Verdict {
     /// Nothing fired in either.
     #[serde(rename = "still passing")]
     StillPassing,
+    /// A value from a later release.
+    #[serde(rename = "unknown", other)]
+    Unknown,
 }
 
 impl fmt::Display for Verdict {

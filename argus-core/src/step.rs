@@ -108,6 +108,9 @@ pub enum CallKind {
     Tool,
     /// A document retriever.
     Retriever,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 /// One call to a model, tool or retriever.

@@ -7,7 +7,8 @@ use argus_core::{Plan, Timestamp};
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
 
-use crate::{Incident, Proposal, Refusal, digest_of};
+use crate::hashed::digest_of;
+use crate::{Incident, Proposal, Refusal};
 
 const LIFETIME: Duration = Duration::from_secs(3600);
 

@@ -3,7 +3,7 @@
 use argus_core::{Subject, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::digest_of;
+use crate::hashed::audit_hash;
 
 /// Who did what, when and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl AuditRecord {
     /// `entry`, chained to the `last` record.
     pub fn after(last: Option<&AuditRecord>, entry: AuditEntry) -> Self {
         let (seq, previous) = last.map_or((1, String::new()), |r| (r.seq + 1, r.hash.clone()));
-        Self { hash: digest_of(&(seq, &entry, &previous)), seq, entry, previous }
+        Self { hash: audit_hash(seq, &entry, &previous), seq, entry, previous }
     }
 }
 

@@ -24,6 +24,9 @@ pub enum Stage {
     Validate,
     /// Over.
     Resolved,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 /// How an incident ended.
@@ -37,6 +40,9 @@ pub enum Resolution {
     Recovered,
     /// A person closed it.
     Closed,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 /// One fault, from first sight to resolution.
@@ -229,6 +235,9 @@ pub enum PullState {
     Merged,
     /// The reconciler has applied its commit, or a descendant.
     Synced,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 /// The three checks.

@@ -19,6 +19,7 @@ mod approval;
 mod audit;
 mod coincidence;
 mod fault;
+mod hashed;
 mod hub;
 mod incident;
 #[cfg(feature = "model")]
@@ -40,12 +41,6 @@ pub use investigate::investigate;
 pub use machine::{Decision, Effect, Event, Notice, Progress, Refusal};
 pub use proposal::{Proposal, Recommendation, Route, SourceEdit};
 pub use recurrence::{RunOutcome, review_run};
-
-/// SHA-256 of `value` as compact JSON, in hex.
-fn digest_of(value: &impl serde::Serialize) -> String {
-    use sha2::Digest;
-    hex::encode(sha2::Sha256::digest(serde_json::to_vec(value).unwrap_or_default()))
-}
 
 /// Shows an enumeration as JSON names it.
 macro_rules! display_as_json {

@@ -3,7 +3,7 @@
 use argus_core::{Change, Plan, Reversibility};
 use serde::{Deserialize, Serialize};
 
-use crate::digest_of;
+use crate::hashed::plan_digest;
 
 /// Where a fix belongs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub enum Route {
     /// With a person.
     #[default]
     Guidance,
+    /// A value from a later release, along which nothing is written.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Route {
@@ -89,17 +92,13 @@ impl Proposal {
     /// Seals a plan under its digest.
     pub fn new(summary: String, route: Route, plan: Plan, source: Option<SourceEdit>) -> Self {
         let mut proposal = Self { digest: String::new(), summary, route, plan, source };
-        proposal.digest = proposal.true_digest();
+        proposal.digest = plan_digest(&proposal);
         proposal
     }
 
     /// Whether its digest is that of its content.
     pub fn is_intact(&self) -> bool {
-        self.digest == self.true_digest()
-    }
-
-    fn true_digest(&self) -> String {
-        digest_of(&(&self.summary, self.route, &self.plan, &self.source))[..32].to_owned()
+        self.digest == plan_digest(self)
     }
 
     /// Whether it takes an earlier plan back.

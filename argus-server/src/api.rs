@@ -112,6 +112,7 @@ pub(crate) async fn incidents(
     Extension(token): Caller,
     Query(mut filter): Query<IncidentFilter>,
 ) -> Reply<Json<Vec<Incident>>> {
+    filter.check().map_err(Failure::bad)?;
     if filter.cluster.is_some() && !token.reaches(filter.cluster.as_deref()) {
         return Ok(Json(Vec::new()));
     }

@@ -28,6 +28,19 @@ pub struct IncidentFilter {
     pub offset: u32,
 }
 
+impl IncidentFilter {
+    /// Refuses a stage or a severity that does not exist, which would match nothing.
+    pub fn check(&self) -> std::result::Result<(), &'static str> {
+        if self.stage == Some(Stage::Unknown) {
+            return Err("`stage` must be recommendation, approve, apply, validate or resolved");
+        }
+        if self.severity == Some(Severity::Unknown) {
+            return Err("`severity` must be info, warning or critical");
+        }
+        Ok(())
+    }
+}
+
 pub(crate) fn scope_of(incident: &Incident) -> String {
     incident.cluster_id.clone().unwrap_or_else(|| graph_scope(&incident.subject.name))
 }

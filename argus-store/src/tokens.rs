@@ -20,6 +20,9 @@ pub enum Capability {
     Approve,
     /// Receive approved plans, and report on carrying them out.
     Execute,
+    /// A value from a later release, which allows nothing here.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Capability {

@@ -24,9 +24,10 @@ impl TryFrom<Json> for Level {
         match written.to_string().trim_matches('"').trim().to_lowercase().as_str() {
             // YAML reads a bare `off` as false.
             "off" | "false" => Ok(Self(None)),
-            name => serde_json::from_value(name.into())
-                .map(Self)
-                .map_err(|_| format!("`{name}` is none of them")),
+            "info" => Ok(Self(Some(Severity::Info))),
+            "warning" => Ok(Self(Some(Severity::Warning))),
+            "critical" => Ok(Self(Some(Severity::Critical))),
+            name => Err(format!("`{name}` is none of them")),
         }
     }
 }

@@ -29,8 +29,8 @@ pub(crate) enum Command {
 }
 
 fn capability(written: &str) -> Result<Capability, &'static str> {
-    serde_json::from_value(written.trim().to_lowercase().into())
-        .map_err(|_| "use view, ingest, approve or execute")
+    let is_it = |known: &Capability| known.to_string().eq_ignore_ascii_case(written.trim());
+    Capability::ALL.iter().copied().find(is_it).ok_or("use view, ingest, approve or execute")
 }
 
 pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Result<Exit> {

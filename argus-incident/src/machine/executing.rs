@@ -190,7 +190,7 @@ impl Turn<'_> {
                 self.land(String::new());
                 self.begin_validation();
             }
-            PullState::Open | PullState::Merged => {}
+            PullState::Open | PullState::Merged | PullState::Unknown => {}
         }
         Ok(())
     }

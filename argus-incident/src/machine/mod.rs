@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use deciding::Decision;
 pub use executing::Progress;
 
-use crate::{Approval, AuditEntry, Entry, Fault, Incident, Resolution, Stage, digest_of};
+use crate::hashed::digest_of;
+use crate::{Approval, AuditEntry, Entry, Fault, Incident, Resolution, Stage};
 
 const HISTORY: usize = 50;
 

@@ -56,6 +56,7 @@ pub(crate) async fn list(
     filter.all = choice.stage == "all";
     (filter.stage, filter.severity) =
         (named(if filter.all { "" } else { &choice.stage })?, named(&choice.severity)?);
+    filter.check().map_err(Failure::bad)?;
     (filter.cluster, filter.namespace, (filter.limit, filter.offset)) =
         (given(&choice.cluster), given(&choice.namespace), window(choice.page));
     let mut incidents = api::incidents(app.clone(), caller.clone(), Query(filter)).await?.0;

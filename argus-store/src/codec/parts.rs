@@ -1,36 +1,23 @@
-//! A run's body: JSON under zstd, in which each distinct part of the state is written once.
+//! The table in which each distinct part of a run's data is written once.
 //!
-//! Every value of the run is replaced by its position in a table of parts. A part refers to
-//! earlier parts by position, and a list that extends an earlier one holds only its new end, so
-//! the size follows what changed and not the size of the state.
+//! A part refers to earlier parts by position, and a list that extends an earlier one holds only
+//! its new end, so the size follows what changed and not the size of the state.
 
 use std::borrow::Cow;
-use std::error::Error;
-use std::io::Read;
 
-use argus_core::{Kind, Run, RunSummary, Value};
+use argus_core::{Kind, Value};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::StoreError;
+use super::{Damage, TOO_LARGE};
 
-const ZSTD_LEVEL: i32 = 1;
 /// A shorter list is cheaper to write out than to describe as an extension.
 const WORTH_EXTENDING: usize = 8;
 const DEEPEST: u32 = 200;
 const MOST_VALUES: u64 = 100_000_000;
-const LARGEST_IN_TRANSIT: u64 = 256 << 20;
-
-type Failure = Box<dyn Error + Send + Sync>;
 
 #[derive(Serialize, Deserialize)]
-struct Body<'a> {
-    parts: Vec<Part<'a>>,
-    run: Run,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Part<'a> {
+pub(super) enum Part<'a> {
     /// A scalar or a text.
     #[serde(rename = "v")]
     Plain(Value),
@@ -68,8 +55,8 @@ impl Part<'_> {
 }
 
 #[derive(Default)]
-struct Table<'a> {
-    parts: Vec<Part<'a>>,
+pub(super) struct Table<'a> {
+    pub(super) parts: Vec<Part<'a>>,
     by_address: FxHashMap<usize, usize>,
     /// Scalars, texts and empty containers, by digest.
     by_content: FxHashMap<u64, (&'a Value, usize)>,
@@ -78,7 +65,8 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn add(&mut self, value: &'a Value) -> usize {
+    /// Returns the value's position.
+    pub(super) fn add(&mut self, value: &'a Value) -> usize {
         if let Some(position) = value.address().and_then(|address| self.by_address.get(&address)) {
             return *position;
         }
@@ -139,53 +127,34 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Encodes everything but the summary, which is stored beside the body.
-pub(crate) fn encode(run: &Run) -> Result<Vec<u8>, Failure> {
-    let mut run = run.clone();
-    run.summary = RunSummary::default();
-    let mut values = Vec::new();
-    run.for_each_value(|value| values.push(std::mem::take(value)));
-    let mut table = Table::default();
-    let mut positions = values.iter().map(|value| table.add(value) as u64);
-    run.for_each_value(|value| *value = positions.next().map(Value::from).unwrap_or_default());
-    Ok(zstd::bulk::compress(&serde_json::to_vec(&Body { parts: table.parts, run })?, ZSTD_LEVEL)?)
-}
+/// The values of a table that has been read.
+pub(super) struct Values(Vec<Value>);
 
-pub(crate) fn decode(summary: RunSummary, bytes: &[u8]) -> Result<Run, Failure> {
-    decode_within(summary, bytes, u64::MAX)
-}
+impl Values {
+    /// Fails if that would take more than about `most_bytes` of memory.
+    pub(super) fn new(parts: Vec<Part<'_>>, most_bytes: u64) -> Result<Self, Damage> {
+        let mut values = Vec::<Value>::with_capacity(parts.len());
+        let mut extents = Vec::new();
+        let mut copied = 0_u64;
+        for part in parts {
+            // Giving a value a class copies it.
+            if let Part::Classed(inner, _) = &part {
+                copied += values.get(*inner).map_or(0, |value| {
+                    value.len() as u64 * if value.as_str().is_some() { 1 } else { 32 }
+                });
+            }
+            if copied > most_bytes {
+                return Err(TOO_LARGE.into());
+            }
+            extents.push(part.extent(&extents).ok_or("a value is too large or too deep")?);
+            values.push(rebuild(part, &values).ok_or("a part refers to one that is missing")?);
+        }
+        Ok(Self(values))
+    }
 
-fn decode_within(summary: RunSummary, bytes: &[u8], most_bytes: u64) -> Result<Run, Failure> {
-    let mut text = Vec::new();
-    if zstd::Decoder::with_buffer(bytes)?.take(most_bytes).read_to_end(&mut text)? as u64
-        == most_bytes
-    {
-        return Err("it unpacks to more than 256 MB".into());
+    pub(super) fn at(&self, position: usize) -> Result<Value, Damage> {
+        Ok(self.0.get(position).ok_or("a step refers to a part that is missing")?.clone())
     }
-    let Body { parts, mut run } = serde_json::from_slice(&text)?;
-    let (mut values, mut extents) = (Vec::<Value>::with_capacity(parts.len()), Vec::new());
-    let mut copied = 0_u64;
-    for part in parts {
-        // Giving a value a class copies it.
-        if let Part::Classed(inner, _) = &part {
-            copied += values.get(*inner).map_or(0, |value| {
-                value.len() as u64 * if value.as_str().is_some() { 1 } else { 32 }
-            });
-        }
-        if copied > most_bytes {
-            return Err("it unpacks to more than 256 MB".into());
-        }
-        extents.push(part.extent(&extents).ok_or("a value is too large or too deep")?);
-        values.push(rebuild(part, &values).ok_or("a part refers to one that is missing")?);
-    }
-    let mut is_whole = true;
-    run.for_each_value(|value| {
-        let found = value.as_i64().and_then(|position| values.get(usize::try_from(position).ok()?));
-        is_whole &= found.is_some();
-        *value = found.cloned().unwrap_or_default();
-    });
-    run.summary = summary;
-    if is_whole { Ok(run) } else { Err("a step refers to a part that is missing".into()) }
 }
 
 fn rebuild(part: Part<'_>, earlier: &[Value]) -> Option<Value> {
@@ -205,25 +174,4 @@ fn rebuild(part: Part<'_>, earlier: &[Value]) -> Option<Value> {
         ),
         Part::Classed(inner, class) => at(inner)?.with_class(Some(class.into())),
     })
-}
-
-/// A whole run as bytes, to hand to another process. [`unpack`] reads them.
-pub fn pack(run: &Run) -> Result<Vec<u8>, StoreError> {
-    let packed = || -> Result<_, Failure> {
-        Ok([serde_json::to_vec(&run.summary)?, vec![b'\n'], encode(run)?].concat())
-    };
-    packed().map_err(|error| StoreError::damaged(&run.summary.id, error))
-}
-
-/// Reads what [`pack`] made.
-pub fn unpack(bytes: &[u8]) -> Result<Run, StoreError> {
-    let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
-    let mut unpacked = || {
-        decode_within(
-            serde_json::from_slice(parts.next().unwrap_or_default())?,
-            parts.next().unwrap_or_default(),
-            LARGEST_IN_TRANSIT,
-        )
-    };
-    unpacked().map_err(|error| StoreError::damaged("in transit", error))
 }
