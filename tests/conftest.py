@@ -20,7 +20,7 @@ def pytest_collection_modifyitems(items):
 def project(tmp_path, monkeypatch, caplog):
     """Each test runs in an empty project, and fails if Argus had to hide a fault of its own."""
     for name in list(os.environ):
-        if name.startswith(("ARGUS_", "VITALS_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.startswith(("ARGUS_", "VITALS_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "COLUMNS")):
             monkeypatch.delenv(name)
     (tmp_path / "pyproject.toml").touch()
     monkeypatch.chdir(tmp_path)

@@ -157,3 +157,12 @@ def test_an_inner_watcher_keeps_its_keys_and_validators():
     trace = traced(chain(("outer", lambda state: inner.invoke(state))), {"question": HIDDEN})
     assert trace.steps[0].input == {"question": "[REDACTED]"}
     assert fired(trace) == [("validator", "outer/fine")]
+
+
+def test_a_secret_variable_is_redacted_though_it_was_set_after_the_watcher(monkeypatch):
+    def quote(state):
+        monkeypatch.setenv("BILLING_TOKEN", HIDDEN)
+        monkeypatch.setenv("DB_PASSWORD", "postgres")
+        return {"answer": f"postgres refused {HIDDEN}"}
+
+    assert traced(chain(quote)).steps[0].update == {"answer": "postgres refused [REDACTED]"}

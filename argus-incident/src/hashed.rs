@@ -106,7 +106,10 @@ struct ChangeV1<'a> {
 
 impl<'a> ChangeV1<'a> {
     fn all(changes: &'a [argus_core::Change]) -> Vec<Self> {
-        changes.iter().map(|argus_core::Change { field, old, new }| Self { field, old, new }).collect()
+        changes
+            .iter()
+            .map(|argus_core::Change { field, old, new }| Self { field, old, new })
+            .collect()
     }
 }
 

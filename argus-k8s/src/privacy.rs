@@ -11,21 +11,15 @@ use crate::reading::Fields;
 use crate::reading::pod::Container;
 
 const REDACTED: &str = "[REDACTED]";
-const SECRET_WORDS: &str =
-    "passw(?:or)?d|passphrase|pwd|token|secret|credentials?|(?:api|access|private|license)[_-]?key";
 
 #[allow(clippy::expect_used, reason = "constants, which the tests compile")]
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-static SECRET_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!("(?i-u)(?:{SECRET_WORDS}|_key|_pass|dsn)$")));
-static AFTER_A_SECRET_WORD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(
-        r#"(?i)((?:{SECRET_WORDS}|\bkey)["']?(?:\s*[=:]\s*|\s+(?:is\s+)?))("[^"]+"|'[^']+'|\S+)"#
-    ))
-});
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w-]+"));
+static NEXT_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^(["']?(?:\s*[=:]\s*|\s+(?:is\s+)?))("[^"]+"|'[^']+'|\S+)"#));
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+_!@#$%^&*-]{10,}"));
 
 /// Whether a variable or a flag with this name holds a secret.
@@ -33,7 +27,7 @@ pub(crate) fn names_a_secret(name: &str) -> bool {
     name.match_indices(['_', '-'])
         .map(|(at, _)| &name[..at])
         .chain([name])
-        .any(|start| SECRET_NAME.is_match(start))
+        .any(argus_watch::names_a_secret)
 }
 
 /// Whether it does by its name, or by `redact_keys`.
@@ -49,15 +43,10 @@ pub(crate) fn manifest(redactor: &Redactor, body: &Value) -> Value {
             Kind::Map => Value::map(value.entries().map(|(key, child)| {
                 let is_secret = child.as_str().is_some()
                     && (key == "value" && is_secret_variable(redactor, value.text("name"))
-                        || SECRET_NAME.is_match(key));
+                        || argus_watch::names_a_secret(key));
                 (key, if is_secret { REDACTED.into() } else { without_literals(redactor, child) })
             })),
-            Kind::List => Value::list(value.items().enumerate().map(|(index, item)| {
-                let before = index.checked_sub(1).and_then(|index| value.item(index)?.as_str());
-                let follows_a_flag =
-                    before.is_some_and(|flag| flag.starts_with('-') && names_a_secret(flag));
-                if follows_a_flag { REDACTED.into() } else { without_literals(redactor, item) }
-            })),
+            Kind::List => Value::list(value.items().map(|item| without_literals(redactor, item))),
             Kind::Text => after_secret_words(&value.to_string()).into(),
             _ => value.clone(),
         }
@@ -65,21 +54,27 @@ pub(crate) fn manifest(redactor: &Redactor, body: &Value) -> Value {
     redactor.value(&without_literals(redactor, body))
 }
 
+/// Stricter than the redactor: here `token=word` is hidden, though it does not look generated.
 fn after_secret_words(text: &str) -> String {
-    let mask = |found: &Captures<'_>| {
-        let (lead, value) = (&found[1], &found[2]);
+    let mut masked = String::new();
+    let mut copied = 0;
+    for word in WORD.find_iter(text) {
+        let name = word.as_str().to_lowercase();
+        let is_secret = name == "key" || argus_watch::names_a_secret(word.as_str());
+        let next =
+            (is_secret && word.start() >= copied).then(|| NEXT_VALUE.captures(&text[word.end()..]));
+        let Some(next) = next.flatten() else { continue };
+        let (whole, [lead, value]) = next.extract();
         // In "secret not found" the next word is prose, and in `secret "tls" not found` a name.
         let is_prose = value.trim_end_matches(['.', ',', ':']).chars().all(char::is_alphabetic)
             && value.len() < 16;
-        let is_name = lead.trim_end().eq_ignore_ascii_case("secret") || lead.trim_end() == "key";
-        let is_assigned = lead.contains('=');
-        if !is_assigned && (is_prose || is_name) {
-            found[0].to_owned()
-        } else {
-            format!("{lead}{REDACTED}")
+        let is_name = lead.trim().is_empty() && matches!(&*name, "secret" | "secrets" | "key");
+        if lead.contains('=') || !(is_prose || is_name) {
+            masked.extend([&text[copied..word.end()], lead, REDACTED]);
+            copied = word.end() + whole.len();
         }
-    };
-    AFTER_A_SECRET_WORD.replace_all(text, mask).into_owned()
+    }
+    masked + &text[copied..]
 }
 
 /// What `container` of `pod` wrote, without anything that may be one of its secrets.

@@ -245,6 +245,8 @@ impl Recording {
         let recipe = self.walker.state(recipe, &Value::NULL);
         self.release_objects(py)?;
         let mut recording = self.inner.take().ok_or_else(sealed)?;
+        // The program may have set more since the watcher was made. It cannot while we hold the GIL.
+        recording.know_secrets_in(argus_watch::secrets_in_environment());
         recording.keep_for_replay(depythonize(http)?, recipe);
         let (ending, now) =
             self.ending.take().unwrap_or_else(|| (Ending::new(Status::Cancelled), self.now()));

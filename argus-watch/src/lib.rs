@@ -26,5 +26,5 @@ pub use options::{
     ForgeKind, Investigate, ModelName, Options, OptionsError, Repository, Sources, read_yaml,
 };
 pub use recording::{Recording, Watch};
-pub use redact::Redactor;
+pub use redact::{Redactor, names_a_secret, secrets_in_environment};
 pub use roster::Roster;

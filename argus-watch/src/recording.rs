@@ -167,10 +167,7 @@ impl Recording {
         let options = self.watch.options();
         run.summary.forensics = explain(&run, options);
         let wider = (!self.more_keys.is_empty()).then(|| {
-            Redactor::new(
-                &[&*options.redact_keys, &self.more_keys].concat(),
-                options.max_field_size,
-            )
+            self.watch.0.redactor.with_patterns(&[&*options.redact_keys, &self.more_keys].concat())
         });
         wider.as_ref().unwrap_or(&self.watch.0.redactor).redact(&mut run, &self.unrecorded);
         self.original.iter().for_each(|original| original.link(&mut run));

@@ -63,7 +63,7 @@ class Invocation:
                 exchanges, self.exchanges = self.exchanges or [], None
                 http = [exchange.record() for exchange in exchanges]
                 for exchange in exchanges:
-                    self.know_secrets_in(exchange.credentials)
+                    self.know_secrets_in([exchange.request_headers])
                 recording, self.recording = self.recording, None
                 self._run, self.recipe = recording.seal(http, self.recipe, keeps_gil), {}
         assert self._run is not None

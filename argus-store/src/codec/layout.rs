@@ -198,8 +198,9 @@ struct StoredExchange {
 
 impl StoredExchange {
     fn new(exchange: &Exchange) -> Self {
-        let Exchange { step, method, url, request, status, headers, body, is_binary, error, .. } =
-            exchange.clone();
+        let Exchange {
+            step, method, url, request, status, headers, body, is_binary, error, ..
+        } = exchange.clone();
         Self { step, method, url, request, status, headers, body, is_binary, error }
     }
 

@@ -2,11 +2,15 @@
 
 use argus_core::{Exchange, Value};
 
+use super::keys::Keys;
 use super::secrets::Collector;
 use super::values::Scrubber;
 
 /// Returns the URL and the two bodies of each exchange, parsed where they are JSON.
 pub(super) fn collect(exchanges: &[Exchange], collector: &mut Collector<'_>) -> Vec<Value> {
+    for (name, value) in exchanges.iter().flat_map(|made| &made.headers) {
+        collector.collect_alone(&Value::map([(name.as_str(), value.as_str().into())]));
+    }
     let texts = exchanges
         .iter()
         .flat_map(|made| [Some(&made.url), made.request.as_ref(), made.body.as_ref()]);
@@ -21,7 +25,12 @@ pub(super) fn collect(exchanges: &[Exchange], collector: &mut Collector<'_>) -> 
     values
 }
 
-pub(super) fn scrub(exchanges: &mut [Exchange], collected: &[Value], scrubber: &mut Scrubber<'_>) {
+pub(super) fn scrub(
+    exchanges: &mut [Exchange],
+    collected: &[Value],
+    keys: &Keys,
+    scrubber: &mut Scrubber<'_>,
+) {
     let texts = exchanges
         .iter_mut()
         .flat_map(|made| [Some(&mut made.url), made.request.as_mut(), made.body.as_mut()]);
@@ -34,8 +43,8 @@ pub(super) fn scrub(exchanges: &mut [Exchange], collected: &[Value], scrubber: &
             );
         }
     }
-    exchanges
-        .iter_mut()
-        .flat_map(|made| &mut made.headers)
-        .for_each(|(_, value)| scrubber.sentence(value));
+    for made in exchanges {
+        made.headers.retain(|(name, _)| keys.mark(name).is_none());
+        made.headers.iter_mut().for_each(|(_, value)| scrubber.sentence(value));
+    }
 }

@@ -5,13 +5,16 @@
 
 mod http;
 mod keys;
+mod names;
 mod secrets;
 mod shapes;
 mod values;
+mod written;
 
 use argus_core::{Failure, Run, Value};
 
 use keys::Keys;
+pub use names::{names_a_secret, secrets_in_environment};
 use secrets::Collector;
 use values::Scrubber;
 
@@ -21,13 +24,20 @@ const REDACTED: &str = "[REDACTED]";
 pub struct Redactor {
     keys: Keys,
     max_field_size: usize,
+    environment: Value,
 }
 
 impl Redactor {
     /// `patterns` are `redact_keys` globs, and each field is cut at `max_field_size` characters.
+    /// The values of this process's secret-named variables are secrets too.
     pub fn new(patterns: &[String], max_field_size: u64) -> Self {
         let max_field_size = usize::try_from(max_field_size).unwrap_or(usize::MAX);
-        Self { keys: Keys::new(patterns), max_field_size }
+        Self { keys: Keys::new(patterns), max_field_size, environment: secrets_in_environment() }
+    }
+
+    /// The same, with other `patterns`.
+    pub(crate) fn with_patterns(&self, patterns: &[String]) -> Self {
+        Self { keys: Keys::new(patterns), environment: self.environment.clone(), ..*self }
     }
 
     /// `value` without its secrets, cut to size.
@@ -40,7 +50,8 @@ impl Redactor {
         let mut collector = Collector::new(&self.keys);
         collector.collect(value);
         collector.found.extend(known.iter().cloned());
-        let found = collector.found.iter().filter(|secret| *secret != REDACTED).cloned().collect();
+        let found = collector.found.iter().cloned().collect();
+        collector.collect(&self.environment);
         (Scrubber::new(&self.keys, &collector.finish(), self.max_field_size).state(value), found)
     }
 
@@ -52,32 +63,46 @@ impl Redactor {
     /// `unrecorded` is data outside the run whose secrets may recur in it.
     pub(crate) fn redact(&self, run: &mut Run, unrecorded: &[Value]) {
         let mut collector = Collector::new(&self.keys);
-        unrecorded.iter().for_each(|value| collector.collect(value));
+        unrecorded.iter().chain([&self.environment]).for_each(|value| collector.collect(value));
         collector.collect(&run.summary.metadata);
         run.for_each_value(|value| collector.collect(value));
+        let calls = run.steps.iter().flat_map(|step| &step.calls).map(|call| &call.error);
+        let failures = run.steps.iter().map(|step| &step.error).chain(calls).chain([&run.error]);
+        for failure in failures.flatten() {
+            collector.collect_alone(&failure.message.as_str().into());
+        }
         let bodies = http::collect(&run.http, &mut collector);
         let secrets = collector.finish();
-        http::scrub(&mut run.http, &bodies, &mut Scrubber::new(&self.keys, &secrets, usize::MAX));
+        let mut uncut = Scrubber::new(&self.keys, &secrets, usize::MAX);
+        http::scrub(&mut run.http, &bodies, &self.keys, &mut uncut);
 
         let mut scrubber = Scrubber::new(&self.keys, &secrets, self.max_field_size);
         run.for_each_value(|value| *value = scrubber.state(value));
         run.summary.metadata = scrubber.state(&run.summary.metadata);
 
         let summary = &mut run.summary;
-        summary.thread_id.iter_mut().for_each(|text| scrubber.sentence(text));
+        summary
+            .thread_id
+            .iter_mut()
+            .chain([&mut summary.graph])
+            .for_each(|text| scrubber.sentence(text));
         for finding in &mut summary.detections {
             scrubber.sentence(&mut finding.message);
-            finding.field.iter_mut().for_each(|field| scrubber.sentence(field));
+            finding
+                .field
+                .iter_mut()
+                .chain(&mut finding.node)
+                .for_each(|name| scrubber.sentence(name));
             finding.evidence = scrubber.evidence(&finding.evidence);
         }
         if let Some(forensics) = &mut summary.forensics {
             let cause = &mut forensics.root_cause;
-            let links = forensics
-                .chain
-                .iter_mut()
-                .flat_map(|link| link.field.iter_mut().chain([&mut link.message]));
+            let links = forensics.chain.iter_mut().flat_map(|link| {
+                link.field.iter_mut().chain(&mut link.node).chain([&mut link.message])
+            });
             links
                 .chain(&mut cause.field)
+                .chain(&mut cause.node)
                 .chain([&mut cause.explanation])
                 .for_each(|text| scrubber.sentence(text));
         }
@@ -86,7 +111,14 @@ impl Redactor {
         for step in &mut run.steps {
             let calls = step.calls.iter_mut().filter_map(|call| call.error.as_mut());
             calls.chain(&mut step.error).for_each(scrub_failure);
-            step.routes.iter_mut().for_each(|route| scrubber.sentence(route));
+            let names = step
+                .calls
+                .iter_mut()
+                .flat_map(|call| call.requested_tools.iter_mut().chain([&mut call.name]));
+            names
+                .chain(&mut step.routes)
+                .chain([&mut step.node])
+                .for_each(|name| scrubber.sentence(name));
             step.rejections.clear();
         }
     }

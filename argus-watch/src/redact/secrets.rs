@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use argus_core::{Kind, Value};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::Keys;
-use super::{REDACTED, shapes};
+use super::names::{looks_generated, without_scheme};
+use super::{REDACTED, shapes, written};
 
 /// Anything shorter recurs by chance everywhere, and is redacted only under its key.
 const SHORTEST: usize = 3;
@@ -17,8 +18,8 @@ const SHORTEST: usize = 3;
 const DISTINCTIVE: usize = 6;
 /// How much of a secret beside an ellipsis counts as a part of it.
 const FRAGMENT: usize = 4;
-/// How much of a text is searched for `key=value`, so that the value is known elsewhere too.
-const SEARCHED_FOR_KEYS: usize = 4096;
+/// How far from an ellipsis a part of a secret is looked for.
+const LONGEST_FRAGMENT: usize = 1024;
 const URL_UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Gathers the values under secret keys.
@@ -33,8 +34,20 @@ impl<'a> Collector<'a> {
         Self { keys, seen: FxHashSet::default(), found: BTreeSet::new() }
     }
 
+    /// `value` must outlive the collector, which skips the addresses that it has seen.
     pub(super) fn collect(&mut self, value: &Value) {
         self.descend(value, &mut Vec::new());
+    }
+
+    /// For a value that is dropped at once.
+    pub(super) fn collect_alone(&mut self, value: &Value) {
+        self.descend_alone(value, &[]);
+    }
+
+    fn descend_alone(&mut self, value: &Value, path: &[&str]) {
+        let mut inner = Collector::new(self.keys);
+        inner.descend(value, &mut path.to_vec());
+        self.found.extend(inner.found);
     }
 
     fn descend<'v>(&mut self, value: &'v Value, path: &mut Vec<&'v str>) {
@@ -45,16 +58,21 @@ impl<'a> Collector<'a> {
         if let Some(text) = value.as_str() {
             return self.read_text(text, path);
         }
-        if let Some(secret) = self.keys.secret_of_pair(value) {
-            secret.any(&mut |leaf| self.note(leaf));
+        for (index, item) in value.items().enumerate() {
+            if self.keys.covers_item(value, index) {
+                self.note(item);
+            } else {
+                self.descend(item, path);
+            }
         }
-        value.items().for_each(|item| self.descend(item, path));
         for (key, child) in value.entries() {
             path.push(key);
-            if self.keys.covers(path) {
-                child.any(&mut |leaf| self.note(leaf));
-            } else {
+            if !self.keys.covers(path, value, child) {
                 self.descend(child, path);
+            } else if key.eq_ignore_ascii_case("value") {
+                self.note_unless_common(&child.to_string());
+            } else {
+                self.note(child);
             }
             path.pop();
         }
@@ -62,43 +80,52 @@ impl<'a> Collector<'a> {
 
     /// Keys can be written out in a text, such as a tool's JSON reply.
     fn read_text(&mut self, text: &str, path: &[&str]) {
-        let start = &text[..text.floor_char_boundary(SEARCHED_FOR_KEYS)];
         let mut places = Vec::new();
-        shapes::find_assignments(start, self.keys, &mut places);
-        // `password=None` or `api_key=api_key` must not make a secret of a common word.
-        let is_word =
-            |value: &str| value.len() < 16 && value.chars().all(|c| c.is_alphabetic() || c == '_');
-        let assigned = places.into_iter().filter_map(|place| start.get(place));
-        self.found.extend(
-            assigned.filter(|value| !is_word(value) && *value != REDACTED).map(str::to_owned),
-        );
+        written::find(text, self.keys, &mut places);
+        shapes::find_credentials(text, &mut places);
+        for value in places.into_iter().filter_map(|place| text.get(place)) {
+            self.note_unless_common(value);
+        }
         if self.keys.has_patterns()
             && text.trim_start().starts_with(['{', '['])
             && let Ok(parsed) = serde_json::from_str::<Value>(text)
         {
-            let mut inner = Collector::new(self.keys);
-            inner.descend(&parsed, &mut path.to_vec());
-            self.found.extend(inner.found);
+            self.descend_alone(&parsed, path);
         }
     }
 
-    /// Always false, so that `Value::any` visits every leaf.
-    fn note(&mut self, leaf: &Value) -> bool {
-        if matches!(leaf.kind(), Kind::Text | Kind::Int | Kind::Float) {
-            let text = leaf.to_string();
-            let token =
-                ["Bearer ", "Basic ", "Token "].iter().find_map(|scheme| text.strip_prefix(scheme));
-            self.found.insert(token.unwrap_or(&text).trim().to_owned());
+    fn note(&mut self, secret: &Value) {
+        if matches!(secret.kind(), Kind::Text | Kind::Int | Kind::Float) {
+            self.note_text(&secret.to_string());
         }
-        false
+        secret.items().for_each(|item| self.note(item));
+        // A map may only describe a secret, as a schema's `{"type": "string"}` does.
+        for (_, part) in secret.entries() {
+            match part.as_str() {
+                Some(text) => self.note_unless_common(text),
+                None => self.note(part),
+            }
+        }
+    }
+
+    /// `password=None` or `api_key=api_key` must not make a secret of a common word.
+    fn note_unless_common(&mut self, value: &str) {
+        if value.len() >= 16 || !value.chars().all(|c| c.is_alphabetic() || c == '_') {
+            self.note_text(value);
+        }
+    }
+
+    fn note_text(&mut self, value: &str) {
+        let value = without_scheme(value.trim());
+        let cookies = value.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1.trim()));
+        let secrets = cookies.filter(|part| looks_generated(part)).chain([value]);
+        self.found.extend(secrets.filter(|secret| *secret != REDACTED).map(str::to_owned));
     }
 
     pub(super) fn finish(self) -> Secrets {
         let secrets = self.found.iter().filter(|secret| secret.len() >= SHORTEST);
         let forms: BTreeSet<String> = secrets.flat_map(|secret| written_forms(secret)).collect();
-        let finder = (!forms.is_empty())
-            .then(|| AhoCorasick::builder().ascii_case_insensitive(true).build(&forms));
-        Secrets { finder, forms: forms.into_iter().collect() }
+        Secrets::new(forms.into_iter().collect())
     }
 }
 
@@ -124,13 +151,32 @@ fn written_forms(secret: &str) -> [String; 6] {
 }
 
 pub(super) struct Secrets {
+    /// In order.
     forms: Vec<String>,
     finder: Option<Result<AhoCorasick, aho_corasick::BuildError>>,
+    starts: FxHashSet<[u8; FRAGMENT]>,
+    /// The positions of the forms that end in each fragment.
+    by_end: FxHashMap<[u8; FRAGMENT], Vec<usize>>,
+    pub(super) longest: usize,
 }
 
 impl Secrets {
-    pub(super) fn longest(&self) -> usize {
-        self.forms.iter().map(String::len).max().unwrap_or(0)
+    fn new(forms: Vec<String>) -> Self {
+        let finder = (!forms.is_empty()).then(|| {
+            // The default builds a faster automaton, which takes longer than the search it is for.
+            let kind = Some(AhoCorasickKind::ContiguousNFA);
+            AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(&forms)
+        });
+        let mut starts = FxHashSet::default();
+        let mut by_end = FxHashMap::<_, Vec<usize>>::default();
+        for (position, form) in forms.iter().map(String::as_bytes).enumerate() {
+            if let Some((start, end)) = form.first_chunk().zip(form.last_chunk()) {
+                starts.insert(*start);
+                by_end.entry(*end).or_default().push(position);
+            }
+        }
+        let longest = forms.iter().map(String::len).max().unwrap_or(0);
+        Self { forms, finder, starts, by_end, longest }
     }
 
     pub(super) fn has_number(&self, number: &Value) -> bool {
@@ -159,25 +205,26 @@ impl Secrets {
     }
 
     fn find_fragments(&self, text: &str, ellipsis: Range<usize>, places: &mut Vec<Range<usize>>) {
-        let (before, after) =
-            (&text.as_bytes()[..ellipsis.start], &text.as_bytes()[ellipsis.end..]);
-        for secret in self.forms.iter().map(String::as_bytes).filter(|s| s.len() > FRAGMENT) {
-            let from = before.len().saturating_sub(secret.len());
-            let mut starts = memchr::memchr_iter(secret[0], &before[from..]).map(|at| from + at);
-            if let Some(start) = starts
-                .find(|&at| before.len() - at >= FRAGMENT && secret.starts_with(&before[at..]))
-            {
-                places.push(start..ellipsis.start);
-            }
-            let mut lengths = memchr::memrchr_iter(
-                secret[secret.len() - 1],
-                &after[..after.len().min(secret.len())],
-            )
-            .map(|at| at + 1);
-            if let Some(length) = lengths.find(|&n| n >= FRAGMENT && secret.ends_with(&after[..n]))
-            {
-                places.push(ellipsis.end..ellipsis.end + length);
-            }
-        }
+        let before = &text.as_bytes()[..ellipsis.start];
+        let after = &text.as_bytes()[ellipsis.end..];
+        let reach = self.longest.min(LONGEST_FRAGMENT);
+        let is_start = |part: &[u8]| {
+            // The forms are in order, so the first that is not less is the one to try.
+            self.forms[self.forms.partition_point(|form| form.as_bytes() < part)..]
+                .first()
+                .is_some_and(|form| form.as_bytes().starts_with(part))
+        };
+        let is_end = |part: &[u8]| {
+            let mut forms =
+                part.last_chunk().and_then(|end| self.by_end.get(end)).into_iter().flatten();
+            forms.any(|position| self.forms[*position].as_bytes().ends_with(part))
+        };
+        let may_start = |at: &usize| {
+            before[*at..].first_chunk().is_some_and(|start| self.starts.contains(start))
+        };
+        let mut starts = (before.len().saturating_sub(reach)..before.len()).filter(may_start);
+        places.extend(starts.find(|at| is_start(&before[*at..])).map(|at| at..ellipsis.start));
+        let length = (FRAGMENT..=after.len().min(reach)).rev().find(|n| is_end(&after[..*n]));
+        places.extend(length.map(|length| ellipsis.end..ellipsis.end + length));
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::keys::Keys;
 use super::secrets::Secrets;
-use super::{REDACTED, shapes};
+use super::{REDACTED, shapes, written};
 
 /// How far past a cut to look, so that a credential which the cut would split is recognised.
 const LOOK_AHEAD: usize = 4096;
@@ -53,7 +53,9 @@ impl<'a> Scrubber<'a> {
     }
 
     pub(super) fn sentence(&self, text: &mut String) {
-        *text = self.text(text, usize::MAX).into_owned();
+        if let Cow::Owned(scrubbed) = self.text(text, usize::MAX) {
+            *text = scrubbed;
+        }
     }
 
     pub(super) fn failure(&self, text: &mut String) {
@@ -95,10 +97,10 @@ impl<'a> Scrubber<'a> {
     fn list<'v>(&mut self, list: &'v Value, path: &mut Vec<&'v str>) -> Option<Value> {
         // Most of a history was found clean in an earlier step.
         let place = self.keys.place(path);
+        // A text may be secret only in this list, as the value of the flag before it.
         let is_clean = |item: &&Value| {
-            item.address()
-                .and_then(|at| self.done.get(&(at, place)))
-                .is_some_and(|(_, scrubbed)| scrubbed.is(item))
+            let known = item.address().and_then(|at| self.done.get(&(at, place)));
+            known.is_some_and(|(_, scrubbed)| scrubbed.is(item)) && item.as_str().is_none()
         };
         if self.budget > 0 && list.items().rev().all(|item| is_clean(&item)) {
             return None;
@@ -109,7 +111,8 @@ impl<'a> Scrubber<'a> {
                 items.push(format!("[TRUNCATED: {} more items]", list.len() - items.len()).into());
                 break;
             }
-            items.push(self.value(item, path, false));
+            let is_secret = self.keys.covers_item(list, items.len());
+            items.push(if is_secret { REDACTED.into() } else { self.value(item, path, false) });
         }
         if items.iter().zip(list.items()).all(|(new, old)| new.is(old)) {
             return None;
@@ -139,7 +142,7 @@ impl<'a> Scrubber<'a> {
                 break;
             }
             path.push(key);
-            let scrubbed = if self.keys.covers(path) && !child.is_null() {
+            let scrubbed = if self.keys.covers(path, map, child) {
                 REDACTED.into()
             } else {
                 self.value(child, path, false)
@@ -167,12 +170,12 @@ impl<'a> Scrubber<'a> {
         let window = if cut == text.len() {
             text
         } else {
-            &text[..text.floor_char_boundary(cut + LOOK_AHEAD + self.secrets.longest())]
+            &text[..text.floor_char_boundary(cut + LOOK_AHEAD + self.secrets.longest)]
         };
         let mut places = Vec::new();
         self.secrets.find(window, &mut places);
         shapes::find_credentials(window, &mut places);
-        shapes::find_assignments(window, self.keys, &mut places);
+        written::find(window, self.keys, &mut places);
         places.retain(|place| place.start < cut && !place.is_empty());
         if places.is_empty() && cut == text.len() {
             return text.into();

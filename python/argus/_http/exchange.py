@@ -21,16 +21,15 @@ class Playback(Protocol):
 class Exchange:
     def __init__(self, method: str, url: str, headers: Iterable[tuple[str, str]], body: object):
         self.method, self.url, self.step = method, url, 0
-        self._request_headers = {name.lower(): value for name, value in headers}
+        self.request_headers = {name.lower(): value for name, value in headers}
         data = body.encode(errors="replace") if isinstance(body, str) else body or b""
-        is_upload = self._request_headers.get("content-type", "").startswith("multipart/")
+        is_upload = self.request_headers.get("content-type", "").startswith("multipart/")
         is_kept = isinstance(data, bytes) and len(data) <= LARGEST_BODY and not is_upload
         self.request = data.decode(errors="replace") if is_kept else None  # type: ignore[attr-defined]
         self.status: int | None = None
         self.headers: list[tuple[str, str]] = []
         self.error: str | None = None
         self.decompress: Callable[[bytes], bytes] = bytes
-        self.credentials: list[object] = []
         self._body: bytearray | None = bytearray()
 
     def add(self, chunk: bytes) -> bytes:
@@ -44,28 +43,20 @@ class Exchange:
         self.error = type(error).__name__
 
     def record(self) -> Record:
-        """As `argus_core::Exchange`. This also fills in `credentials`."""
-        from argus._http import credentials  # Imported late, to keep `import argus` quick.
-
+        """As `argus_core::Exchange`, not yet redacted."""
         body, is_binary = None, False
         with contextlib.suppress(Exception):  # The caller has seen that it cannot be decompressed.
             data = None if self._body is None else self.decompress(bytes(self._body))
             if data is not None and len(data) <= LARGEST_BODY:
                 body, is_binary = data.decode("latin-1"), True
                 body, is_binary = data.decode(), False
-        headers = [*self._request_headers.items(), *self.headers]
-        self.credentials = credentials.found_in(self.url, headers, [self.request, body])
         return {
             "step": self.step,
             "method": self.method,
-            "url": credentials.masked(self.url),
-            "request": self.request and credentials.masked(self.request, is_form=True),
+            "url": self.url,
+            "request": self.request,
             "status": self.status,
-            "headers": [
-                (name, credentials.masked(value))
-                for name, value in self.headers
-                if name.lower() not in _STALE_HEADERS and not credentials.is_named(name)
-            ],
+            "headers": [pair for pair in self.headers if pair[0].lower() not in _STALE_HEADERS],
             "body": body,
             "is_binary": is_binary,
             "error": self.error,
