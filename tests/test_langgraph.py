@@ -120,7 +120,7 @@ def test_a_prebuilt_agent_is_blamed_at_its_tool():
     trace = watcher.get_trace()
 
     assert fired(trace) == [("tool_failure", "tools")]
-    line = cancel_order.func.__code__.co_firstlineno
+    line = cancel_order.func.__code__.co_firstlineno + 1  # The `def`, below its decorator.
     assert trace.forensics.root_cause.location == f"{__file__}:{line}"
     assert [link.node for link in trace.forensics.chain] == ["tools", "model"]
 

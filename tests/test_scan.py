@@ -84,10 +84,23 @@ def test_a_file_as_people_save_it(name):
     assert scan(VARIANTS[name](text).encode()) == scan(text.encode())
 
 
-def cyclic():
+def test_spans_whose_parents_form_a_cycle_still_make_their_run():
     document = crashed()
     spans_of(document)[-1]["parentSpanId"] = f"{2:016x}"
-    return json.dumps(document).encode()
+    assert scan(document)["usage"]["tool_calls"] == 1
+
+
+def test_a_part_that_is_not_understood_is_never_called_clean():
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo"}}
+    document = chat("Hello", ("say", "Hello."))
+    document["messages"][0]["content"] = [picture, {"type": "hologram", "frames": 3}]
+    assert "hologram" in scan(document)["unread"][0]
+    assert cli_json("show")[0]["messages"][0]["parts"][0] == {"type": "media", "kind": "image"}
+    assert b"iVBORw0KGgo" not in stored_bytes()
+    for command in ("scan input", "runs", "show", "check"):
+        done = cli(*command.split())
+        said = done.stdout + done.stderr
+        assert "clean" not in said and re.search("not (all )?(read|understood)", said), said
 
 
 @pytest.mark.parametrize(
@@ -97,12 +110,10 @@ def cyclic():
         (protobuf(crashed())[:300], "bad.json: it is not whole OTLP protobuf"),
         (b'{"name": "package"}', "bad.json: the JSON that ends at line 1 is neither"),
         (b'[{"role": "pirate"}]', "message 0"),
-        (b'[{"role": "user", "content": [{"type": "tool_result"}]}]', "OpenAI's form"),
         (b'{"messages": []}', "has no messages"),
         (b"[" * 100_000, "recursion limit"),
         ("{}".encode("utf-16"), "save it as UTF-8"),
         (b"", "it is empty"),
-        (cyclic(), "form a cycle"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -132,7 +143,7 @@ def refund(result):
         ([DOWN, ("say", "It arrives on Monday.")], (["tool_failure"], 2)),
         (
             [refund("Error: the order has been refunded before"), ("say", "I cannot.")],
-            (["rejected_action"], 2),
+            ([], None),
         ),
         ([refund("Error: order not found"), refund("Done.")], ([], None)),
         ([DOWN, ("say", "It has been shipped. Sorry for the wait!")], (["tool_failure"], 2)),

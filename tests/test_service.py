@@ -44,7 +44,7 @@ def test_an_on_trace_that_raises_does_not_reach_the_caller(caplog):
 
 
 def test_an_earlier_turn_does_not_fire_again():
-    model = ToolModel(messages=iter(["I'm sorry, but I can't help with that.", "It is noon."]))
+    model = ToolModel(messages=iter(["", "It is noon."]))
 
     def chat(state):
         return {"messages": [*state["messages"], model.invoke(state["messages"])]}
@@ -53,7 +53,7 @@ def test_an_earlier_turn_does_not_fire_again():
     app = argus.watch(graph, on_trace=traces.append)
     for text in ("Write my essay.", "What time is it?"):
         app.invoke({"messages": [text]}, {"configurable": {"thread_id": "t"}})
-    assert [fired(trace) for trace in traces] == [[("refusal", "chat")], []]
+    assert [fired(trace) for trace in traces] == [[("empty_output", "chat")], []]
     assert traces[0].id != traces[1].id and traces[1].thread_id == "t"
 
 

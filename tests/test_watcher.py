@@ -121,7 +121,7 @@ def test_usage_thread_and_metadata():
     config = {"configurable": {"thread_id": 7}, "metadata": {"tenant": "north"}}
     trace = traced(chain(("a", reply), ("b", reply), state=MessagesState), config=config)
 
-    assert trace.usage == argus.Usage(22, 8)
+    assert trace.usage == argus.Usage(22, 8, model_calls=2)
     assert (trace.thread_id, trace.metadata, fired(trace)) == ("7", {"tenant": "north"}, [])
 
 

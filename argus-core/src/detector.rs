@@ -43,6 +43,9 @@ impl Rule {
             node: None,
             step: None,
             field: None,
+            tool: None,
+            agent: None,
+            call: None,
             message: message.into(),
             evidence: Value::map::<&str>([]),
         }
@@ -81,7 +84,7 @@ pub fn probe(
 
 /// Where a probe reports.
 pub trait Sink {
-    /// Reports a finding. It replaces an earlier one with the same kind, node, step and field.
+    /// Reports a finding. It replaces an earlier one that [is the same](Finding::is_same).
     fn raise(&mut self, finding: Finding);
 
     /// Says that the subject has recovered from a finding.

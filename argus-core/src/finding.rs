@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Step, Value};
+use crate::{Call, CallKind, Message, Step, Value};
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -76,6 +76,12 @@ pub struct Finding {
     pub step: Option<u32>,
     /// The dotted path of the field at fault.
     pub field: Option<String>,
+    /// The tool at fault.
+    pub tool: Option<String>,
+    /// The agent at fault, where that has a name.
+    pub agent: Option<String>,
+    /// The index of the call at fault.
+    pub call: Option<u32>,
     /// What happened, in a sentence.
     pub message: String,
     /// A map of the data behind the message.
@@ -91,6 +97,12 @@ impl Finding {
     pub const VALUE: &str = "value";
     /// The evidence key for a `file:line` more exact than the node's own.
     pub const LOCATION: &str = "location";
+    /// The evidence key for whether a tool was out of order, whatever it was asked.
+    pub const IS_OUTAGE: &str = "is_outage";
+    /// The evidence key for the index of a step whose model was given a broken history.
+    pub const HISTORY_OF: &str = "history_of_step";
+    /// The evidence key for the index of the message at fault.
+    pub const MESSAGE: &str = "message_index";
 
     /// Places the finding on a step.
     #[must_use]
@@ -98,6 +110,29 @@ impl Finding {
         self.node = Some(step.node.clone());
         self.step = Some(step.index);
         self
+    }
+
+    /// Places the finding on a call, and names its tool and agent.
+    #[must_use]
+    pub fn on_call(mut self, call: &Call) -> Self {
+        self.node.clone_from(&call.node);
+        self.step = call.step;
+        self.tool = (call.kind != CallKind::Model).then(|| call.name.clone());
+        self.agent.clone_from(&call.agent);
+        self.call = Some(call.index);
+        self
+    }
+
+    /// Places the finding on the step that added a message.
+    #[must_use]
+    pub fn on_message(mut self, message: &Message) -> Self {
+        // A message from before a pause belongs to no step of this run.
+        if message.step.is_some() || self.step.is_none() {
+            self.node.clone_from(&message.node);
+            self.step = message.step;
+            self.agent.clone_from(&message.agent);
+        }
+        self.with_evidence(Self::MESSAGE, message.index)
     }
 
     /// Names the field at fault.
@@ -136,10 +171,11 @@ impl Finding {
     /// Whether `other` is the same fault, at whatever step of whatever run.
     pub fn is_alike(&self, other: &Finding) -> bool {
         (&self.kind, &self.node, &self.field) == (&other.kind, &other.node, &other.field)
+            && (&self.tool, &self.agent) == (&other.tool, &other.agent)
     }
 
     /// Whether `other` is this finding, perhaps with another severity or wording.
     pub fn is_same(&self, other: &Finding) -> bool {
-        self.step == other.step && self.is_alike(other)
+        (self.step, self.call) == (other.step, other.call) && self.is_alike(other)
     }
 }

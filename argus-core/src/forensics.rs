@@ -31,9 +31,15 @@ pub struct RootCause {
     pub step: Option<u32>,
     /// The field at fault.
     pub field: Option<String>,
+    /// The tool at fault.
+    pub tool: Option<String>,
+    /// The agent at fault, where that has a name.
+    pub agent: Option<String>,
+    /// The index of the call at fault.
+    pub call: Option<u32>,
     /// What happened, in plain English.
     pub explanation: String,
-    /// The node's `file:line`.
+    /// The `file:line` of the tool, or else of the node.
     pub location: Option<String>,
     /// The step's id in the source that it was imported from.
     pub source_id: Option<String>,

@@ -76,8 +76,6 @@ pub struct Node {
     pub is_conditional: bool,
     /// Whether it is a compiled graph and nothing more.
     pub is_subgraph: bool,
-    /// The `file:line` of each tool that it can run.
-    pub tools: BTreeMap<String, String>,
 }
 
 /// A graph's state and nodes.

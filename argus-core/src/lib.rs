@@ -23,11 +23,13 @@
 //! assert_eq!(log.findings()[0].node.as_deref(), Some("search"));
 //! ```
 
+mod call;
 mod detector;
 mod finding;
 mod forensics;
 mod graph;
 mod http;
+mod message;
 mod remediation;
 mod run;
 mod schema;
@@ -35,18 +37,24 @@ mod signal;
 mod step;
 mod subject;
 mod time;
+mod transcript;
 mod value;
+mod visit;
 
+pub use call::{Call, CallKind, Usage};
 pub use detector::{Detector, FindingLog, Probe, Rule, Sink, probe};
 pub use finding::{Category, Finding, Severity};
 pub use forensics::{Forensics, Link, Review, RootCause};
 pub use graph::{Code, Contract, Graph, Node};
 pub use http::Exchange;
+pub use message::{Message, Part, Role};
 pub use remediation::{Basis, Change, Plan, Remediation, Reversibility, Risk, WriteOutcome};
 pub use run::{Replay, Run, RunSummary, Status, Verdict};
 pub use schema::{Field, Schema, Shape};
 pub use signal::{Ending, Object, Signal, Vitals};
-pub use step::{Call, CallKind, Failure, Rejection, Step, Usage};
+pub use step::{Failure, Rejection, Step};
 pub use subject::{Fingerprint, Subject};
 pub use time::Timestamp;
+pub use transcript::{Event, Transcript};
 pub use value::{ForeignSource, Kind, Value, excerpt, printable};
+pub use visit::Recorded;

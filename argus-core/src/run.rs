@@ -2,7 +2,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Exchange, Failure, Finding, Forensics, Review, Step, Timestamp, Usage, Value};
+use crate::{
+    Call, Exchange, Failure, Finding, Forensics, Message, Review, Step, Timestamp, Usage, Value,
+};
 
 /// How a run or a step ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,12 +100,14 @@ pub struct RunSummary {
     pub duration_ms: f64,
     /// How many steps it has.
     pub step_count: u32,
-    /// The tokens of all its model calls.
+    /// Its calls, and their tokens.
     pub usage: Usage,
     /// What the detectors found, in order of step.
     pub detections: Vec<Finding>,
     /// Why it went wrong.
     pub forensics: Option<Forensics>,
+    /// What was present and could not be judged. A run that has any is never called clean.
+    pub unread: Vec<String>,
     /// A model's part in the verdict, if one was asked.
     pub review: Option<Review>,
     /// The run that this one replays.
@@ -121,8 +125,11 @@ impl RunSummary {
 
     /// The alarm at the root cause, or else the first.
     pub fn main_alarm(&self) -> Option<&Finding> {
-        let cause = self.forensics.as_ref().map(|forensics| forensics.root_cause.step);
-        self.alarms().find(|finding| cause == Some(finding.step)).or(self.alarms().next())
+        let cause = self.forensics.as_ref().map(|forensics| &forensics.root_cause);
+        let distance = |finding: &&Finding| {
+            cause.map(|cause| (cause.step != finding.step, cause.call != finding.call))
+        };
+        self.alarms().min_by_key(distance)
     }
 
     /// Whether any detection fired.
@@ -147,6 +154,8 @@ pub struct Run {
     pub error: Option<Failure>,
     /// Its steps, each at its own index.
     pub steps: Vec<Step>,
+    /// Its conversation: each message once, at its own index, in order of first sight.
+    pub messages: Vec<Message>,
     /// Its HTTP requests, in order of starting, under `record_http`.
     pub http: Vec<Exchange>,
     /// What its framework needs to run it again, such as the answers to its interrupts.
@@ -154,19 +163,18 @@ pub struct Run {
 }
 
 impl Run {
-    /// Visits the recorded data, in the order in which it arose. The summary is left out.
-    pub fn for_each_value(&mut self, mut visit: impl FnMut(&mut Value)) {
-        visit(&mut self.input);
-        for step in &mut self.steps {
-            visit(&mut step.input);
-            visit(&mut step.update);
-            visit(&mut step.mutated);
-            for call in &mut step.calls {
-                visit(&mut call.arguments);
-                visit(&mut call.result);
-            }
-        }
-        visit(&mut self.output);
-        visit(&mut self.recipe);
+    /// Every call, in order of step.
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
+        self.steps.iter().flat_map(|step| &step.calls)
+    }
+
+    /// The call with this index.
+    pub fn call(&self, index: u32) -> Option<&Call> {
+        self.calls().find(|call| call.index == index)
+    }
+
+    /// The message with this index.
+    pub fn message(&self, index: u32) -> Option<&Message> {
+        self.messages.get(index as usize)
     }
 }

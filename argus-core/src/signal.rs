@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Status, Step, Subject, Value};
+use crate::{Call, Failure, Message, Status, Step, Subject, Value};
 
 /// Something that a subject gave off.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,10 @@ pub enum Signal<'a> {
     StepStarted(&'a Step),
     /// A step of an agent has ended.
     Step(&'a Step),
+    /// A message has joined the run's conversation.
+    Message(&'a Message),
+    /// A call of a model or a tool has ended. A model's reply has been signalled before it.
+    Call(&'a Call),
     /// An agent's counters after a step.
     Vitals(&'a Vitals),
     /// A cluster object, as it is now.
@@ -87,11 +91,13 @@ pub struct Ending {
     pub output: Value,
     /// The exception that reached the caller.
     pub error: Option<Failure>,
+    /// The tool calls that were asked for and got no result. The recording sets them.
+    pub unanswered: Vec<Call>,
 }
 
 impl Ending {
     /// An ending with no output and no error.
     pub fn new(status: Status) -> Self {
-        Self { status, output: Value::NULL, error: None }
+        Self { status, output: Value::NULL, error: None, unanswered: Vec::new() }
     }
 }

@@ -1,8 +1,6 @@
-use std::ops::AddAssign;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Contract, Field, Status, Timestamp, Value};
+use crate::{Call, Code, Contract, Field, Message, Status, Timestamp, Usage, Value};
 
 /// One attempt at one node of an agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -41,6 +39,12 @@ pub struct Step {
     pub calls: Vec<Call>,
     /// The exception that it raised.
     pub error: Option<Failure>,
+    /// The messages that its update adds to a conversation. Known only while recording.
+    #[serde(skip)]
+    pub said: Vec<Message>,
+    /// The fields of its update that hold messages, and are no part of the state for the rules.
+    #[serde(skip)]
+    pub message_fields: Vec<String>,
     /// What the user's validators held against it.
     #[serde(skip)]
     pub rejections: Vec<Rejection>,
@@ -88,60 +92,16 @@ impl Step {
         })
     }
 
+    /// The fields of the update that are not messages.
+    pub fn state_update(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.update.entries().filter(|(field, _)| !self.message_fields.iter().any(|f| f == field))
+    }
+
     /// The tokens of all its model calls.
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
         self.calls.iter().for_each(|call| total += call.usage);
         total
-    }
-}
-
-/// What a step called.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum CallKind {
-    /// A language model.
-    Model,
-    /// A tool.
-    #[default]
-    Tool,
-    /// A document retriever.
-    Retriever,
-    /// A value from a later release.
-    #[serde(other)]
-    Unknown,
-}
-
-/// One call to a model, tool or retriever.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Call {
-    /// What was called.
-    pub kind: CallKind,
-    /// The name of the tool or model.
-    pub name: String,
-    /// The id under which a model asked for this tool call.
-    pub id: Option<String>,
-    /// A tool's arguments or a retriever's query.
-    pub arguments: Value,
-    /// A tool's result, or the text of a model's reply.
-    pub result: Value,
-    /// The names of the tools that a model's reply asks for.
-    pub requested_tools: Vec<String>,
-    /// Why a model stopped, in its provider's words.
-    pub finish_reason: Option<String>,
-    /// A model's tokens.
-    pub usage: Usage,
-    /// How the call failed.
-    pub error: Option<Failure>,
-}
-
-impl Call {
-    /// A call that has no result yet.
-    pub fn new(kind: CallKind, name: impl Into<String>) -> Self {
-        Self { kind, name: name.into(), ..Self::default() }
     }
 }
 
@@ -182,34 +142,4 @@ pub struct Rejection {
     pub field: Option<String>,
     /// Why it rejected the step.
     pub reason: String,
-}
-
-/// Tokens spent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Tokens sent to models.
-    pub input_tokens: u64,
-    /// Tokens that models produced.
-    pub output_tokens: u64,
-}
-
-impl Usage {
-    /// Tokens in and out.
-    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens }
-    }
-
-    /// Both directions together.
-    pub fn total(self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
-    }
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-    }
 }

@@ -66,11 +66,10 @@ impl Fingerprint {
             finding.node.as_deref(),
             finding.field.as_deref(),
         ];
-        Self(
-            parts
-                .iter()
-                .fold(0, |seed, part| xxh3_64_with_seed(part.unwrap_or("").as_bytes(), seed)),
-        )
+        // These count only where they are set, so that stored fingerprints without them still match.
+        let more = [finding.tool.as_deref(), finding.agent.as_deref()];
+        let parts = parts.into_iter().chain(more.into_iter().filter(|_| more != [None, None]));
+        Self(parts.fold(0, |seed, part| xxh3_64_with_seed(part.unwrap_or("").as_bytes(), seed)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Rules that find silent failures in the steps of an agent.
+//! Rules that find silent failures in the steps and the conversation of an agent.
 //!
 //! Precision comes from consequences: an empty list is normal, and an empty list that a later
 //! node relied on is a finding. Each rule lives in one file, with the text that `argus explain`
@@ -18,8 +18,9 @@
 //! ```
 
 mod confirm;
+mod conversation;
+mod heuristics;
 mod progress;
-mod reading;
 mod repeats;
 mod rules;
 mod suspects;
@@ -45,24 +46,25 @@ pub struct Settings {
     pub step_budget: Option<u64>,
 }
 
-/// Every built-in rule, as one detector each.
+/// Every built-in rule: a detector for each rule over steps, and one for those over a conversation.
 pub fn builtin(settings: Settings) -> Vec<Box<dyn Detector>> {
-    let configure =
-        |&(rule, start)| Box::new(Builtin { rule, start, settings }) as Box<dyn Detector>;
-    rules::ALL.iter().map(configure).collect()
+    let of_state = rules::OF_STATE.iter().map(|(rule, start)| (vec![Rule::clone(rule)], *start));
+    let of_conversation = rules::OF_CONVERSATION.iter().copied().cloned().collect();
+    let all = of_state.chain([(of_conversation, rules::start_conversation as Start)]);
+    all.map(|(rules, start)| Box::new(Builtin { rules, start, settings }) as _).collect()
 }
 
 type Start = fn(Settings) -> Box<dyn Probe>;
 
 struct Builtin {
-    rule: &'static Rule,
+    rules: Vec<Rule>,
     start: Start,
     settings: Settings,
 }
 
 impl Detector for Builtin {
     fn rules(&self) -> &[Rule] {
-        std::slice::from_ref(self.rule)
+        &self.rules
     }
 
     fn start(&self, _subject: &Subject) -> Box<dyn Probe> {

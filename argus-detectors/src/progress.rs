@@ -5,16 +5,16 @@ use std::hash::BuildHasher;
 use argus_core::{CallKind, Status, Step, Vitals};
 use rustc_hash::FxBuildHasher;
 
-use crate::reading::prose;
-use crate::reading::work::{Counting, Work, is_waiting};
-use crate::repeats::{Origin, Repeats};
+use crate::heuristics::prose;
+use crate::heuristics::work::{Counting, Work, is_waiting};
+use crate::repeats::Repeats;
 
 /// Counts a run's tokens, errors and progress. A step makes progress if its update or a tool's
-/// result is new to the run. There is no measure of coverage, which stays at 0.
+/// result is new to the run, or a model asked for the tool. There is no measure of coverage, which stays at 0.
 #[derive(Default)]
 pub struct Progress {
     vitals: Vitals,
-    seen: Repeats,
+    seen: Repeats<()>,
     has_progressed: bool,
     last_spending_round: Option<u32>,
 }
@@ -44,19 +44,21 @@ impl Progress {
     fn is_new(&mut self, step: &Step) -> bool {
         let mut is_new = |digest: u64| {
             let digest = FxBuildHasher.hash_one((digest, &step.ancestors));
-            self.seen.see(digest, step.round, || Origin::of(step)).is_none()
+            self.seen.see(digest, true, || ()).is_none()
         };
         let mut found = step.status == Status::Completed
             && is_new(Work::of(step, Counting::IsNotWork).digest());
-        for call in
-            step.calls.iter().filter(|call| call.kind != CallKind::Model && call.error.is_none())
-        {
+        for call in step.calls.iter().filter(|call| {
+            call.kind != CallKind::Model && (call.error.is_none() || call.id.is_some())
+        }) {
             found |= is_new(FxBuildHasher.hash_one((
                 &call.name,
                 call.arguments.digest(),
                 call.result.digest(),
             )));
-            found |= call.result.any(&mut |part| part.as_str().is_some_and(prose::is_pending));
+            // A cycle of calls that a model asks for may be waiting, and has a rule of its own.
+            found |= call.id.is_some()
+                || call.result.any(&mut |part| part.as_str().is_some_and(prose::is_pending));
         }
         found || step.usage().total() == 0 && is_waiting(step)
     }

@@ -31,43 +31,52 @@ impl Origin {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Repeats {
-    seen: FxHashMap<u64, Seen>,
+/// `T` says where a repetition began.
+pub(crate) struct Repeats<T> {
+    seen: FxHashMap<u64, Seen<T>>,
     /// Goes up whenever something new happens, which ends every streak.
     era: u64,
 }
 
-struct Seen {
-    origin: Origin,
-    round: u32,
+impl<T> Default for Repeats<T> {
+    fn default() -> Self {
+        Self { seen: FxHashMap::default(), era: 0 }
+    }
+}
+
+struct Seen<T> {
+    origin: T,
     era: u64,
     times: u32,
 }
 
-impl Repeats {
+impl<T: Clone> Repeats<T> {
     /// Notes one occurrence. Unless it is new, returns how many there have been in this streak,
-    /// and where the first was. Occurrences within one round are parallel work, and count once.
+    /// and where the first was. Parallel work is an occurrence that `counts` as none.
     pub(crate) fn see(
         &mut self,
         digest: u64,
-        round: u32,
-        origin: impl FnOnce() -> Origin,
-    ) -> Option<(u32, Origin)> {
+        counts: bool,
+        origin: impl FnOnce() -> T,
+    ) -> Option<(u32, T)> {
         if let Some(seen) = self.seen.get_mut(&digest) {
             if seen.era != self.era {
                 // Going back to something from long ago starts a streak, and does not continue one.
-                (seen.times, seen.era) = ((self.era - seen.era <= SHORT_CYCLE).into(), self.era);
+                let is_recent = self.era - seen.era <= SHORT_CYCLE;
+                seen.times = is_recent.into();
+                seen.era = self.era;
+                if !is_recent {
+                    seen.origin = origin();
+                }
             }
-            seen.times += u32::from(seen.round != round);
-            seen.round = round;
+            seen.times += u32::from(counts);
             return Some((seen.times, seen.origin.clone()));
         }
         self.progress();
         if self.seen.len() == REMEMBERED {
             self.seen.clear();
         }
-        self.seen.insert(digest, Seen { origin: origin(), round, era: self.era, times: 1 });
+        self.seen.insert(digest, Seen { origin: origin(), era: self.era, times: 1 });
         None
     }
 
@@ -75,13 +84,13 @@ impl Repeats {
     pub(crate) fn progress(&mut self) {
         self.era += 1;
     }
+}
 
-    /// How bad a streak of this length is, if at all.
-    pub(crate) fn severity(times: u32) -> Option<Severity> {
-        match times {
-            ..3 => None,
-            3..6 => Some(Severity::Warning),
-            6.. => Some(Severity::Critical),
-        }
+/// How bad a streak of this length is, if at all.
+pub(crate) fn severity(times: u32) -> Option<Severity> {
+    match times {
+        ..3 => None,
+        3..6 => Some(Severity::Warning),
+        6.. => Some(Severity::Critical),
     }
 }

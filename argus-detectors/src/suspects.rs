@@ -7,9 +7,8 @@ use argus_core::{Code, Ending, Finding, Kind, Probe, Severity, Signal, Sink, Sta
 use argus_core::{Timestamp, Value};
 
 use crate::Settings;
-use crate::reading::message::Message;
-use crate::reading::names::{BUDGET, FINE_WHEN_EMPTY, HANDLER};
-use crate::reading::prose;
+use crate::heuristics::names::{BUDGET, FINE_WHEN_EMPTY, HANDLER};
+use crate::heuristics::prose;
 
 const MOST_FOLLOWED: usize = 64;
 const LONGEST_VERDICT: usize = 40;
@@ -106,7 +105,7 @@ impl Suspect {
 }
 
 /// Whether a step reached a verdict and the run's route depends on it.
-pub(crate) fn routes_on_own_verdict(step: &Step) -> bool {
+fn routes_on_own_verdict(step: &Step) -> bool {
     let Some(router) = step.router() else {
         let only_way = step
             .contract
@@ -115,13 +114,13 @@ pub(crate) fn routes_on_own_verdict(step: &Step) -> bool {
             .is_some_and(|next| next.len() == 1);
         return !step.routes.is_empty() && !only_way;
     };
-    step.update.entries().any(|(field, value)| {
+    step.state_update().any(|(field, value)| {
         router.may_read(field)
             && match value.kind() {
                 Kind::List => FINE_WHEN_EMPTY.names(field),
                 Kind::Int => !BUDGET.names(field),
                 Kind::Text => value.len() <= LONGEST_VERDICT || FINE_WHEN_EMPTY.names(field),
-                _ => Message::of(value).is_none(),
+                _ => true,
             }
     })
 }

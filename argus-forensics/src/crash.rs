@@ -5,16 +5,22 @@ use std::collections::BTreeMap;
 
 use argus_core::{Category, Failure, Finding, Kind, Run, Status, Step, Value};
 
-use crate::flow;
 use crate::trail::{Blame, Trail};
+use crate::{conversation, flow};
 
 type Cause<'a> = Option<(Blame<'a>, f64)>;
 
 pub(crate) fn trace<'a>(run: &'a Run, crash: &'a Finding) -> Trail<'a> {
     let cause = match flow::step_of(run, crash) {
+        // What a model gave a tool is in no field of the state.
+        Some(step) if conversation::crashed_tool(step).is_some_and(|tool| tool.id.is_some()) => {
+            None
+        }
         Some(step) => step.error.as_ref().and_then(|error| Crash { run, step, error }.cause()),
         None => run.error.as_ref().and_then(|error| between_steps(run, error)),
     };
+    let in_conversation = conversation::behind_crash(run, crash);
+    let cause = in_conversation.map(|alarm| (Blame::of(run, alarm), 0.9)).or(cause);
     let mut trail = Trail::from_finding(run, crash);
     if let Some((blame, confidence)) = cause {
         trail.caused_by(blame, confidence);

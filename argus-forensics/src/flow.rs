@@ -48,9 +48,9 @@ pub(crate) fn step_of<'a>(run: &'a Run, finding: &Finding) -> Option<&'a Step> {
     run.steps.get(finding.step? as usize)
 }
 
-/// The later step that a finding says relied on the bad value.
-pub(crate) fn consumer_of<'a>(run: &'a Run, finding: &Finding) -> Option<&'a Step> {
-    run.steps.get(usize::try_from(finding.evidence.get(Finding::CONSUMER_STEP)?.as_i64()?).ok()?)
+/// The step that a finding's evidence names under `key`.
+pub(crate) fn step_under<'a>(run: &'a Run, finding: &Finding, key: &str) -> Option<&'a Step> {
+    run.steps.get(usize::try_from(finding.evidence.get(key)?.as_i64()?).ok()?)
 }
 
 /// Whether the value that a finding is about is the one that `reader` was given.

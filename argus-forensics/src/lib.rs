@@ -18,13 +18,14 @@
 //! ```
 
 mod brief;
+mod conversation;
 mod crash;
 mod diff;
 mod flow;
 mod report;
 mod trail;
 
-use argus_core::{Category, Finding, Forensics, RootCause, Run, Status};
+use argus_core::{Category, Finding, Forensics, RootCause, Run, Severity, Status};
 
 pub use brief::{brief, step_brief};
 pub use diff::{Diff, StepDiff, compare, diff};
@@ -50,10 +51,12 @@ pub fn all_clear(run: &Run) -> Forensics {
     Forensics::new(cause, Vec::new(), 1.0)
 }
 
-/// Time and cost are the effects of other faults more often than their cause.
+/// Time and cost are the effects of other faults more often than their cause. A conversation may
+/// get past a warning, so what spoilt its answer comes first, even if that came later.
 fn first_alarm(run: &Run) -> Option<&Finding> {
     run.summary.alarms().min_by_key(|finding| {
         let is_effect = matches!(finding.category, Category::Latency | Category::Cost);
-        (is_effect, finding.step.unwrap_or(u32::MAX), std::cmp::Reverse(finding.severity))
+        let is_past = finding.call.is_some() && finding.severity == Severity::Warning;
+        (is_effect, is_past, finding.step.unwrap_or(u32::MAX), std::cmp::Reverse(finding.severity))
     })
 }

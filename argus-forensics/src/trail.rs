@@ -1,8 +1,8 @@
 //! The path of blame, built from the symptom backwards.
 
-use argus_core::{Finding, Forensics, Link, RootCause, Run, Step, Value};
+use argus_core::{Call, Category, Finding, Forensics, Link, Role, RootCause, Run, Step, Value};
 
-use crate::flow;
+use crate::{conversation, flow};
 
 /// How far a chain is followed. Each link goes to an earlier step, so this only bounds time.
 const LONGEST: usize = 32;
@@ -39,6 +39,13 @@ impl<'a> Blame<'a> {
     fn value(&self) -> Option<&'a Value> {
         let stated = self.finding.and_then(|finding| finding.evidence.get(Finding::VALUE));
         stated.or_else(|| flow::written(self.step?, self.field.as_deref()?))
+    }
+
+    fn call(&self, run: &'a Run) -> Option<&'a Call> {
+        match self.finding? {
+            crash if crash.category == Category::Crash => conversation::crashed_tool(self.step?),
+            finding => conversation::call_of(run, finding),
+        }
     }
 
     /// A run that was halted before a step has no record of it, but the finding names its node.
@@ -81,7 +88,11 @@ impl<'a> Trail<'a> {
     /// Goes on back for as long as the blamed step was itself given something bad.
     pub(crate) fn follow_upstream(&mut self) {
         while self.causes.len() < LONGEST {
-            if let Some(finding) = self.alarm_behind_root() {
+            let in_conversation =
+                self.root().finding.and_then(|found| conversation::cause_of(self.run, found));
+            if let Some(cause) = in_conversation {
+                self.caused_by(cause, 0.8);
+            } else if let Some(finding) = self.alarm_behind_root() {
                 self.caused_by(Blame::of(self.run, finding), 0.8);
             } else if let Some(cause) = self.source_of_root() {
                 self.caused_by(cause, 0.7);
@@ -141,10 +152,19 @@ impl<'a> Trail<'a> {
         let mut cause = RootCause::default();
         cause.node = root.node();
         cause.step = root.step.map(|step| step.index);
-        cause.source_id = root.step.and_then(|step| step.source_id.clone());
         cause.field.clone_from(&root.field);
+        let call = root.call(self.run);
+        let tool = call.filter(|call| call.kind != argus_core::CallKind::Model);
+        cause.call = call.map(|call| call.index).or_else(|| root.finding?.call);
+        cause.tool = tool.map(|tool| tool.name.clone()).or_else(|| root.finding?.tool.clone());
+        cause.agent = (root.finding.and_then(|finding| finding.agent.clone()))
+            .or_else(|| call.or_else(|| root.step?.calls.last())?.agent.clone());
+        cause.source_id =
+            call.and_then(|call| call.source_id.clone()).or_else(|| root.step?.source_id.clone());
         let exact = root.finding.and_then(|finding| finding.evidence.get_str(Finding::LOCATION));
-        cause.location = exact.map(str::to_owned).or_else(|| root.step?.location.clone());
+        cause.location = (exact.map(str::to_owned))
+            .or_else(|| tool?.location.clone())
+            .or_else(|| root.step?.location.clone());
         cause.explanation.clone_from(&root.message);
         if !self.causes.is_empty() {
             cause.explanation =
@@ -161,7 +181,7 @@ impl<'a> Trail<'a> {
         let mut links = Vec::new();
         let mut last = self.symptom.finding;
         while let Some(finding) = last.take().filter(|_| links.len() < LONGEST)
-            && let Some(consumer) = flow::consumer_of(self.run, finding)
+            && let Some(consumer) = flow::step_under(self.run, finding, Finding::CONSUMER_STEP)
             && finding.step < Some(consumer.index)
         {
             last = self.run.summary.alarms().find(|next| next.step == Some(consumer.index));
@@ -170,16 +190,24 @@ impl<'a> Trail<'a> {
                 None => Blame {
                     step: Some(consumer),
                     field: finding.field.clone(),
-                    message: format!(
-                        "`{}` went on to return {}.",
-                        consumer.node,
-                        consumer.update.brief()
-                    ),
+                    message: what_it_did(consumer),
                     finding: None,
                 },
             });
         }
         links
+    }
+}
+
+fn what_it_did(step: &Step) -> String {
+    let answer =
+        step.said.iter().rfind(|said| said.role == Role::Assistant && !said.asks_for_tools());
+    match (answer, step.calls.last().filter(|call| call.id.is_some())) {
+        (Some(answer), _) => {
+            format!("`{}` went on to answer {}.", step.node, answer.text().brief())
+        }
+        (_, Some(tool)) => format!("`{}` was called with {}.", tool.name, tool.arguments.brief()),
+        _ => format!("`{}` went on to return {}.", step.node, step.update.brief()),
     }
 }
 

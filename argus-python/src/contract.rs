@@ -1,6 +1,5 @@
 //! What Python has worked out about a graph, in the form that the detectors read.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -27,15 +26,16 @@ struct Node {
     next: Option<Vec<String>>,
     is_conditional: bool,
     is_subgraph: bool,
-    tools: BTreeMap<String, String>,
 }
 
 impl From<Node> for argus_core::Node {
     fn from(from: Node) -> Self {
         let mut node = Self::default();
-        (node.name, node.location, node.next, node.tools) =
-            (from.name, from.location, from.next, from.tools);
-        (node.is_conditional, node.is_subgraph) = (from.is_conditional, from.is_subgraph);
+        node.name = from.name;
+        node.location = from.location;
+        node.next = from.next;
+        node.is_conditional = from.is_conditional;
+        node.is_subgraph = from.is_subgraph;
         node.code = Arc::clone(&from.code.get().0);
         node.router = from.router.map(|router| Arc::clone(&router.get().0));
         node

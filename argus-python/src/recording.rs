@@ -1,8 +1,10 @@
 //! A run as LangGraph's callbacks report it.
 
-use std::time::{Instant, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
-use argus_core::{Call, Contract, Ending, Status, Step, Timestamp, Usage, Value};
+use argus_core::{Call, CallKind, Contract, Ending, Status, Step, Timestamp, Usage, Value};
+use argus_import::messages::{self, langchain};
 use argus_watch::{Judge, Options, Sources};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -70,9 +72,14 @@ impl Watch {
         run.summary.started_at = clock.0;
         run.summary.metadata = walker.value(metadata);
         run.input = walker.state(input, &Value::NULL);
+        let state = run.input.clone();
+        let mut inner = self.0.start(run);
+        inner.read_messages_with(langchain::message);
         Recording {
-            state: run.input.clone(),
-            inner: Some(self.0.start(run)),
+            state,
+            inner: Some(inner),
+            prompt: Value::NULL,
+            tools: Default::default(),
             walker,
             clock,
             ending: None,
@@ -87,10 +94,15 @@ struct CallReport<'py> {
     id: Option<String>,
     arguments: Object<'py>,
     result: Object<'py>,
-    requested_tools: Vec<String>,
+    given: Object<'py>,
+    tools: Object<'py>,
     finish_reason: Option<String>,
-    tokens: (u64, u64),
+    /// In, out, and those of the input that were cached.
+    tokens: (u64, u64, u64),
     error: Object<'py>,
+    agent: Option<String>,
+    parent: Option<String>,
+    location: Option<String>,
 }
 
 /// How a step ended.
@@ -100,7 +112,6 @@ struct StepReport<'py> {
     input: Object<'py>,
     update: Object<'py>,
     routes: Vec<String>,
-    calls: Vec<CallReport<'py>>,
     error: Object<'py>,
     rejections: Object<'py>,
 }
@@ -112,6 +123,10 @@ pub(crate) struct Recording {
     walker: Walker,
     /// The latest state, with which the next has most in common.
     state: Value,
+    /// The latest messages that a model was given, likewise.
+    prompt: Value,
+    /// The latest tools that a model was offered: as they were written, and as a call keeps them.
+    tools: (Value, Value),
     /// Durations come from the monotonic clock.
     clock: (Timestamp, Instant),
     ending: Option<(Ending, Timestamp)>,
@@ -164,8 +179,8 @@ impl Recording {
 
     /// `validating_ms` is the time that validators took, which is not the node's.
     fn end_step(&mut self, index: u32, report: StepReport<'_>, validating_ms: f64) -> PyResult<()> {
-        let now = self.now()
-            - std::time::Duration::try_from_secs_f64(validating_ms / 1000.0).unwrap_or_default();
+        let now =
+            self.now() - Duration::try_from_secs_f64(validating_ms / 1000.0).unwrap_or_default();
         let recording = self.inner.as_mut().ok_or_else(sealed)?;
         let Some(step) = recording.step_mut(index) else { return Ok(()) };
         self.walker.rereads_history = step.code().edits_attributes;
@@ -180,17 +195,42 @@ impl Recording {
         step.routes = report.routes;
         step.error = depythonize(&report.error)?;
         step.rejections = depythonize(&report.rejections)?;
-        for from in report.calls {
-            let mut call = Call::new(depythonize(&from.kind)?, from.name);
-            (call.arguments, call.result) =
-                (self.walker.value(&from.arguments), self.walker.value(&from.result));
-            (call.id, call.requested_tools, call.finish_reason) =
-                (from.id, from.requested_tools, from.finish_reason);
-            call.usage = Usage::new(from.tokens.0, from.tokens.1);
-            call.error = depythonize(&from.error)?;
-            step.calls.push(call);
-        }
         recording.end_step(index, depythonize(&report.status)?, now);
+        Ok(())
+    }
+
+    /// Adds a call that step `index` made, and that ended just now.
+    fn add_call(&mut self, index: u32, report: CallReport<'_>, seconds: f64) -> PyResult<()> {
+        let mut call = Call::new(depythonize(&report.kind)?, report.name);
+        call.started_at =
+            Some(self.now() - Duration::try_from_secs_f64(seconds).unwrap_or_default());
+        call.duration_ms = Some((seconds * 1e6).round() / 1000.0);
+        call.id = report.id;
+        call.arguments = self.walker.value(&report.arguments);
+        call.finish_reason = report.finish_reason;
+        call.usage = Usage::new(report.tokens.0, report.tokens.1).with_cached(report.tokens.2);
+        call.error = depythonize(&report.error)?;
+        call.agent = report.agent;
+        call.parent = report.parent;
+        call.location = report.location;
+        let recording = self.inner.as_mut().ok_or_else(sealed)?;
+        let result = self.walker.value(&report.result);
+        if call.kind != CallKind::Model {
+            call.result = messages::tool_output(&result);
+            recording.add_call(Some(index), call, None);
+            return Ok(());
+        }
+        self.prompt = self.walker.state(&report.given, &self.prompt);
+        let given: Vec<_> =
+            self.prompt.items().filter_map(|one| recording.read_message(one)).collect();
+        recording.set_history(Some(index), &given);
+        let offered = self.walker.state(&report.tools, &self.tools.0);
+        if !offered.is(&self.tools.0) {
+            self.tools = (offered.clone(), messages::tools(&offered));
+        }
+        call.tools = self.tools.1.clone();
+        let reply = recording.read_message(&result).map(Arc::unwrap_or_clone);
+        recording.add_call(Some(index), call, reply);
         Ok(())
     }
 
@@ -251,6 +291,7 @@ impl Recording {
         let (ending, now) =
             self.ending.take().unwrap_or_else(|| (Ending::new(Status::Cancelled), self.now()));
         self.state = Value::NULL;
+        self.prompt = Value::NULL;
         let finish = || recording.finish(ending, now);
         Ok(Run(if keeps_gil { finish() } else { py.detach(finish) }))
     }

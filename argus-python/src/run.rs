@@ -54,6 +54,10 @@ impl Run {
         self.steps_as(&mut Converter::new(py, false))
     }
 
+    fn messages<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        Ok(pythonize(py, &self.0.messages)?)
+    }
+
     fn http<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         Ok(pythonize(py, &self.0.http)?)
     }

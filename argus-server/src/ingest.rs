@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use argus_core::Run;
+use argus_import::{Trace, Traces};
 use argus_store::SpanBatch;
-use argus_watch::import::{Span, Traces};
 use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
@@ -33,14 +33,14 @@ const MOST_TRACES_WITH_SECRETS: usize = 5000;
 pub(crate) struct KnownSecrets(Mutex<VecDeque<(String, Vec<String>)>>);
 
 impl KnownSecrets {
-    fn redact(&self, app: &App, trace_id: &str, spans: Vec<Span>) -> Vec<Span> {
+    fn redact(&self, app: &App, trace_id: &str, trace: &mut Trace) {
         let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known: Vec<String> = all()
             .iter()
             .filter(|(id, _)| id == trace_id)
             .flat_map(|(_, secrets)| secrets.clone())
             .collect();
-        let (spans, mut found) = Span::redacted(spans, &app.redactor, &known);
+        let mut found = app.redactor.all(|visit| trace.visit(visit), &known);
         found.retain(|secret| !known.contains(secret) && secret.len() < 500);
         found.truncate(20);
         if !found.is_empty() {
@@ -48,7 +48,6 @@ impl KnownSecrets {
             all.truncate(MOST_TRACES_WITH_SECRETS);
             all.push_front((trace_id.to_owned(), found));
         }
-        spans
     }
 }
 
@@ -141,7 +140,7 @@ fn take(app: &App, body: &[u8], is_json: bool) -> Reply<Option<PartialSuccess>> 
     let mut traces = Traces::default();
     if is_json { traces.read_json(body) } else { traces.read_protobuf(body) }
         .map_err(Failure::bad)?;
-    if traces.by_id.values().map(Vec::len).sum::<usize>() > MOST_SPANS {
+    if traces.by_id.values().map(Trace::span_count).sum::<usize>() > MOST_SPANS {
         return Err(Failure::bad("a request may have 50,000 spans; send smaller batches"));
     }
     let (mut rejected, mut why) = (
@@ -149,22 +148,17 @@ fn take(app: &App, body: &[u8], is_json: bool) -> Reply<Option<PartialSuccess>> 
         "a span needs a trace id of 16 bytes and a span id of 8, in JSON as hex".to_owned(),
     );
     let (mut batches, mut sizes) = (Vec::new(), std::collections::BTreeMap::new());
-    for (trace_id, spans) in traces.by_id {
-        match app.watch.analyse_trace(&trace_id, &spans) {
-            Ok(run) => {
-                sizes.insert(trace_id.clone(), spans.len() as u64);
-                let has_root = spans.iter().any(Span::is_root);
-                let spans = serde_json::to_vec(&app.known_secrets.redact(app, &trace_id, spans))
-                    .map_err(Failure::bad)?;
-                batches.push(SpanBatch {
-                    trace_id,
-                    spans,
-                    has_root,
-                    run: run.filter(|_| has_root),
-                });
-            }
-            Err(error) => (rejected, why) = (rejected + spans.len() as u64, error.to_string()),
+    for (trace_id, mut trace) in traces.by_id {
+        sizes.insert(trace_id.clone(), trace.span_count() as u64);
+        let has_root = trace.has_root();
+        let transcript = has_root.then(|| trace.transcript(&trace_id)).flatten();
+        let run = transcript.map(|transcript| app.watch.analyse(transcript));
+        app.known_secrets.redact(app, &trace_id, &mut trace);
+        if !app.watch.options().record_content {
+            trace.forget_content();
         }
+        let spans = trace.encode().map_err(Failure::bad)?;
+        batches.push(SpanBatch { trace_id, spans, has_root, run });
     }
     for id in app.pool.with(|store| store.add_spans(&batches, QUIET))? {
         (rejected, why) =
@@ -176,9 +170,11 @@ fn take(app: &App, body: &[u8], is_json: bool) -> Reply<Option<PartialSuccess>> 
 
 /// The run that a trace's stored batches make.
 pub(crate) fn analyse(app: &App, id: &str, batches: Vec<Vec<u8>>) -> Option<Run> {
-    let spans: Vec<Span> = batches
-        .iter()
-        .flat_map(|batch| serde_json::from_slice::<Vec<Span>>(batch).unwrap_or_default())
-        .collect();
-    app.watch.analyse_trace(id, &app.known_secrets.redact(app, id, spans)).ok()?
+    let mut trace = Trace::default();
+    let damage = batches.iter().filter_map(|batch| trace.add_encoded(batch).err()).last();
+    app.known_secrets.redact(app, id, &mut trace);
+    let mut transcript = trace.transcript(id)?;
+    let unread = damage.map(|error| format!("a batch of spans: {error}"));
+    transcript.run.summary.unread.extend(unread);
+    Some(app.watch.analyse(transcript))
 }

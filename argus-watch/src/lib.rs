@@ -8,14 +8,11 @@
 //! ```
 
 mod choices;
-#[cfg(feature = "import")]
-pub mod import;
 #[cfg(feature = "judge")]
 mod judge;
 mod options;
 mod recording;
 mod redact;
-mod replay;
 mod roster;
 mod token_burn;
 
@@ -25,6 +22,6 @@ pub use judge::Judge;
 pub use options::{
     ForgeKind, Investigate, ModelName, Options, OptionsError, Repository, Sources, read_yaml,
 };
-pub use recording::{Recording, Watch};
+pub use recording::{ReadMessage, Recording, Watch};
 pub use redact::{Redactor, names_a_secret, secrets_in_environment};
 pub use roster::Roster;

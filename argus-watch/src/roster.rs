@@ -56,7 +56,10 @@ impl Roster {
 
     /// Every kind of finding that can be raised.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.detectors.iter().flat_map(|detector| detector.rules()).chain([&SEMANTIC_JUDGE])
+        // Some rules judge both a graph's state and a conversation.
+        let mut seen = BTreeSet::new();
+        let all = self.detectors.iter().flat_map(|detector| detector.rules());
+        all.chain([&SEMANTIC_JUDGE]).filter(move |rule| seen.insert(&rule.kind))
     }
 
     /// A line for each plugin that has panicked and been turned off.

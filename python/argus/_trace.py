@@ -26,11 +26,13 @@ class Finding:
     field: str | None
     message: str
     evidence: dict[str, Any]
+    tool: str | None = None
+    agent: str | None = None
 
 
 @dataclass(frozen=True)
 class RootCause:
-    """The first thing that went wrong. `location` is the node's `file:line`."""
+    """The first thing that went wrong. `location` is the tool's or the node's `file:line`."""
 
     node: str | None
     step: int | None
@@ -38,6 +40,8 @@ class RootCause:
     explanation: str
     location: str | None
     source_id: str | None
+    tool: str | None = None
+    agent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,14 @@ class Forensics:
 
 @dataclass(frozen=True)
 class Usage:
-    """Tokens spent on models."""
+    """Tokens spent on models, and the calls that were made. Cached tokens are part of the input."""
 
     input_tokens: int
     output_tokens: int
+    cached_tokens: int = 0
+    model_calls: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
 
 
 @dataclass(frozen=True)
@@ -155,6 +163,16 @@ class Trace:
                 steps[first + exchange.pop("step")].http.append(exchange)
         return steps
 
+    @functools.cached_property
+    def messages(self) -> list[dict[str, Any]]:
+        """The conversation of the last invocation, each message once."""
+        return self._runs[-1].messages() if self._runs else []
+
+    @property
+    def unread(self) -> list[str]:
+        """What was present, and could not be judged."""
+        return list(dict.fromkeys(what for head in self._heads for what in head["unread"]))
+
     @property
     def review(self) -> Review | None:
         """A model's opinion, with its notes and its tokens over every invocation."""
@@ -206,6 +224,8 @@ class Trace:
         if not failing:
             steps = sum(head["step_count"] for head in self._heads)
             note = f" {self.review.note}" if self.review and self.review.note else ""
+            if self.unread:
+                note = f" This was not read: {'; '.join(self.unread)}.{note}"
             return f"{self.graph}: {self.status}, no detection fired in {steps} steps.{note}"
         cause = self.forensics.root_cause if self.forensics else None
         where = f" The root cause is at {cause.location}." if cause and cause.location else ""
@@ -223,6 +243,8 @@ class Trace:
             "started_at": self.started_at and self.started_at.isoformat(),
             "summary": self.summary,
             "steps": [dict(vars(step)) for step in self.steps],
+            "messages": self.messages,
+            "unread": self.unread,
             "detections": [dataclasses.asdict(finding) for finding in self.detections],
             "forensics": self.forensics and dataclasses.asdict(self.forensics),
             "usage": dataclasses.asdict(self.usage),

@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod bench;
 pub(crate) mod check;
+mod conversation;
 pub(crate) mod diff;
 mod doctor;
 mod incident_view;

@@ -59,6 +59,7 @@ fn row(run: &RunSummary) -> Vec<Span> {
         None if run.review.as_ref().is_some_and(|review| review.note.is_some()) => {
             span(WARN, "not fully judged")
         }
+        None if !run.unread.is_empty() => span(WARN, "not all read"),
         None => span(GOOD, "clean"),
     };
     vec![

@@ -1,11 +1,11 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use argus_core::Run;
+use argus_import::Imported;
 use argus_store::{Remote, Store, StoreError};
 use argus_watch::Options;
-use argus_watch::import::Imported;
 
 use crate::context::{Context, now};
 use crate::terminal::{BOLD, DIM, Progress, Terminal, count, span};
@@ -34,19 +34,14 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         );
         chat_files.resize(imported.chats.len(), file);
     }
-    let traces = imported.traces.by_id.iter().map(|(id, spans)| {
-        let run = watch.analyse_trace(id, spans).with_context(|| format!("trace {id}"))?;
-        Ok(run.map(|run| (run.summary.graph.clone(), run)))
-    });
-    let chats = imported.chats.iter().zip(chat_files).map(|(chat, file)| {
-        anyhow::Ok(Some((file.display().to_string(), chat.analyse(&watch, now()))))
-    });
-    let (mut keeper, mut total, mut failing) = (None, 0, 0);
-    for (source, run) in traces
-        .chain(chats)
-        .filter_map(|run| run.map_err(|error| troubles.push(format!("{error:#}"))).ok().flatten())
-    {
+    let traces = imported.traces.by_id.iter().filter_map(|(id, trace)| trace.transcript(id));
+    let traces = traces.map(|transcript| (transcript.run.summary.graph.clone(), transcript));
+    let chats = chat_files.iter().map(|file| file.display().to_string()).zip(imported.chats);
+    let (mut keeper, mut total, mut failing, mut unread) = (None, 0, 0, Vec::new());
+    for (source, transcript) in traces.chain(chats) {
+        let run = watch.analyse(transcript);
         (total, failing) = (total + 1, failing + u64::from(run.summary.is_failing()));
+        unread.extend(run.summary.unread.first().cloned());
         progress.show(&format!("analysed {total} runs"));
         let kept = keeper.get_or_insert_with(|| keeper_for(watch.options()));
         if let Some(error) = kept.as_ref().ok().and_then(|keep| keep(&run).err()) {
@@ -78,6 +73,9 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         "found no transcript, and no span of a model, a tool or a graph's node"
     );
     remark(&format!("{} scanned, {failing} with findings", count(total, "run")));
+    if let Some(example) = unread.first() {
+        remark(&format!("{} not all read, such as {example}", count(unread.len() as u64, "run")));
+    }
     Ok(if !troubles.is_empty() {
         Exit::Trouble
     } else if failing > 0 {
@@ -126,7 +124,7 @@ fn read(path: &Path, imported: &mut Imported) -> Result<()> {
         source.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 <= LARGEST_FILE,
         too_large
     );
-    imported.read(&bytes)?;
+    imported.read(&bytes, now())?;
     let rejected = std::mem::take(&mut imported.traces.rejected);
     ensure!(
         rejected == 0,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use argus_core::{Finding, Forensics, Run, RunSummary, Status, Step, Value};
 use serde::Serialize;
 
-use super::prompt;
+use super::{conversation, prompt};
 use crate::Exit;
 use crate::context::Context;
 use crate::terminal::{
@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// A run's id, the start of one, or `last`
     #[arg(default_value = "last")]
     id: String,
-    /// List every step of a long run
+    /// List every step and message of a long run
     #[arg(long)]
     all: bool,
     /// Print a brief to paste into a coding assistant
@@ -40,6 +40,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         prompt::write(&run, out)?;
     } else {
         verdict(&run.summary, out)?;
+        conversation::write(&run, args.all, out)?;
         steps(&run, args.all, out)?;
     }
     Ok(Exit::Clean)
@@ -63,9 +64,17 @@ pub(super) fn verdict(run: &RunSummary, out: &mut Terminal) -> io::Result<()> {
     match &run.forensics {
         Some(forensics) if run.is_failing() => root_cause(forensics, out)?,
         _ => out.line([span(
-            if run.is_failing() { BAD } else { GOOD },
+            match () {
+                () if run.is_failing() => BAD,
+                () if run.unread.is_empty() => GOOD,
+                () => PLAIN,
+            },
             argus_forensics::verdict(run),
         )])?,
+    }
+    if run.is_failing() && !run.unread.is_empty() {
+        out.heading("Not read")?;
+        out.table("  ", run.unread.iter().map(|what| vec![span(PLAIN, what)]).collect())?;
     }
     if let Some(replay) = &run.replay {
         out.line([
@@ -93,8 +102,13 @@ pub(super) fn verdict(run: &RunSummary, out: &mut Terminal) -> io::Result<()> {
 fn root_cause(forensics: &Forensics, out: &mut Terminal) -> io::Result<()> {
     let cause = &forensics.root_cause;
     let place = cause.location.as_deref().map(|place| span(DIM, format!("at {}", relative(place))));
-    let node = span(BOLD, cause.node.as_deref().unwrap_or("the graph itself"));
-    out.line([span(BAD, "Root cause:"), node].into_iter().chain(place))?;
+    let name = cause.tool.as_ref().or(cause.node.as_ref()).map_or("the graph itself", |name| name);
+    let agent = cause
+        .agent
+        .as_ref()
+        .filter(|agent| *agent != name)
+        .map(|agent| span(PLAIN, format!("of the agent {agent}")));
+    out.line([span(BAD, "Root cause:"), span(BOLD, name)].into_iter().chain(agent).chain(place))?;
     writeln!(out, "  {}", span(PLAIN, &cause.explanation))?;
     out.heading("Path of blame")?;
     let rows =

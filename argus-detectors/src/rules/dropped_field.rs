@@ -1,7 +1,7 @@
 use argus_core::{Category, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
-use crate::reading::fresh;
+use crate::heuristics::fresh;
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -49,11 +49,9 @@ fn not_returned(step: &Step, suspects: &mut Vec<Suspect>) {
 }
 
 fn prints_none(step: &Step) -> bool {
-    let mut found = false;
-    fresh::writings(step, |writing| {
-        found |= writing.text.split(|c: char| !c.is_alphanumeric()).skip(1).any(|w| w == "None");
-    });
-    found
+    fresh::says(step, |text| {
+        text.split(|c: char| !c.is_alphanumeric()).skip(1).any(|w| w == "None")
+    })
 }
 
 /// More keys than this make it a look-up table, from which entries come and go.

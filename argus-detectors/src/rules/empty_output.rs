@@ -1,9 +1,9 @@
-use argus_core::{Category, Probe, Rule, Severity, Step};
+use argus_core::{Category, Part, Probe, Rule, Severity, Step};
 
 use crate::Settings;
-use crate::reading::fresh;
-use crate::reading::message::{Message, Role};
-use crate::reading::names::{ANSWER, FINE_WHEN_EMPTY};
+use crate::conversation::{Check, Log, Report, Turn};
+use crate::heuristics::fresh;
+use crate::heuristics::names::{ANSWER, FINE_WHEN_EMPTY};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -20,46 +20,52 @@ pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
 }
 
 fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
-    let mut blank = |path: String, field: &str, witness, reason: Option<&str>| {
-        let reason = reason.map(|reason| format!(" The finish reason was `{reason}`."));
-        let message = format!(
-            "`{}` put a blank reply in `{field}`.{}",
-            step.node,
-            reason.unwrap_or_default()
-        );
-        let finding = RULE.finding(Severity::Critical, message).at(step).on_field(path);
-        suspects.push(Suspect::new(finding, field, witness, Harm::Written));
-    };
-    fresh::walk(step, &mut |path, value| {
-        let Some(message) = Message::of(value) else { return true };
-        let is_assistant = message.role == Role::Assistant;
-        if is_assistant
-            && message.text().trim().is_empty()
-            && !message.asks_for_tools()
-            && !message.has_media()
-        {
-            blank(
-                path.to_string(),
-                path.field,
-                Witness::Part(message.content().clone()),
-                message.finish_reason(),
-            );
-        }
-        false
-    });
     let reply = fresh::last_reply(step);
     let was_blank =
         reply.is_some_and(|call| call.result.is_empty() && call.requested_tools.is_empty());
-    for (field, value) in
-        step.update.entries().filter(|(_, v)| v.as_str().is_some() && v.is_empty())
+    for (field, value) in step.state_update().filter(|(_, v)| v.as_str().is_some() && v.is_empty())
     {
         let is_new = step.input.get(field).is_none_or(|before| before.is_empty());
         if (was_blank || is_new && ANSWER.names(field))
             && !FINE_WHEN_EMPTY.names(field)
             && !step.code().resets.contains(field)
         {
-            let reason = reply.and_then(|call| call.finish_reason.as_deref());
-            blank(field.to_owned(), field, Witness::Whole(value.clone()), reason);
+            let reason = why(reply.and_then(|call| call.finish_reason.as_deref()));
+            let message = format!("`{}` put a blank reply in `{field}`.{reason}", step.node);
+            let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
+            suspects.push(Suspect::new(
+                finding,
+                field,
+                Witness::Whole(value.clone()),
+                Harm::Written,
+            ));
+        }
+    }
+}
+
+fn why(finish_reason: Option<&str>) -> String {
+    finish_reason.map(|reason| format!(" The finish reason was `{reason}`.")).unwrap_or_default()
+}
+
+#[derive(Default)]
+pub(super) struct BlankAnswer;
+
+impl Check for BlankAnswer {
+    fn on_turn(&mut self, log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
+        let Some(answer) = turn.last_word().filter(|answer| answer.text.is_empty()) else { return };
+        let has_more = answer
+            .message
+            .parts
+            .iter()
+            .any(|part| matches!(part, Part::Media { .. } | Part::Unread { .. }));
+        // A supervisor may have nothing to add to its worker's answer.
+        let is_said = log.answers.iter().any(|other| {
+            other.is_spoken && !other.text.is_empty() && other.message.agent != answer.message.agent
+        });
+        if !has_more && !is_said {
+            let reason = why(answer.message.finish_reason.as_deref());
+            let message = format!("{} gave a blank answer.{reason}", answer.speaker());
+            report.raise_symptom(answer.place(RULE.finding(Severity::Critical, message)));
         }
     }
 }

@@ -1,8 +1,8 @@
 use argus_core::{CallKind, Category, Kind, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
-use crate::reading::fresh;
-use crate::reading::names::{EVIDENCE, FINE_WHEN_EMPTY, LOOKUP, SCREENING};
+use crate::heuristics::fresh;
+use crate::heuristics::names::{EVIDENCE, FINE_WHEN_EMPTY, LOOKUP, SCREENING};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -74,7 +74,6 @@ fn matters_to(suspect: &Suspect, consumer: &Step) -> bool {
             && code.may_read(field)
             && value.item(0).is_some()
     });
-    let mut writes_prose = false;
-    fresh::writings(consumer, |writing| writes_prose |= writing.text.contains(' '));
+    let writes_prose = fresh::says(consumer, |text| text.contains(' '));
     !has_other_source && (writes_prose || !consumer.calls.is_empty() || code.trusts(&suspect.field))
 }

@@ -3,7 +3,7 @@ use argus_core::{Timestamp, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Settings;
-use crate::reading::names::SCREENING;
+use crate::heuristics::names::SCREENING;
 
 pub(super) static RULE: Rule = Rule::new(
     "lost_items",

@@ -6,30 +6,51 @@ use crate::{Settings, Start};
 
 macro_rules! rules {
     ($($name:ident)+) => {
-        pub(crate) static ALL: &[(&Rule, Start)] = &[$((&$name::RULE, $name::start)),+];
+        pub(crate) static OF_STATE: &[(&Rule, Start)] = &[$((&$name::RULE, $name::start)),+];
     };
 }
 
+macro_rules! conversation_rules {
+    ($($name:ident :: $check:ident)+) => {
+        pub(crate) static OF_CONVERSATION: &[&Rule] = &[$(&$name::RULE),+];
+
+        pub(crate) fn start_conversation(_: Settings) -> Box<dyn Probe> {
+            crate::conversation::start(vec![$(Box::<$name::$check>::default()),+])
+        }
+    };
+}
+
+mod blind_write;
 mod crash;
 mod cut_off_output;
 mod dropped_field;
+mod duplicate_write;
 mod duplicated_items;
 mod empty_output;
 mod empty_result;
+mod error_output;
+mod false_claim;
+mod invalid_call;
+mod invented_id;
+mod limit_reached;
+mod lost_context;
 mod lost_items;
 mod lost_mutation;
 mod near_timeout;
 mod no_progress;
 mod over_budget;
+mod oversized_result;
 mod overwritten_field;
 mod placeholder_output;
 mod rate_limit;
 mod refusal;
 mod rejected_action;
 mod repeated_call;
+mod repeated_text;
 mod swallowed_error;
 mod too_fast;
 mod tool_failure;
+mod unfinished;
 mod unknown_field;
 mod unknown_route;
 mod validator;
@@ -39,11 +60,33 @@ rules! {
     crash
     unknown_field dropped_field wrong_type overwritten_field lost_items duplicated_items
     lost_mutation unknown_route
-    swallowed_error rate_limit tool_failure rejected_action empty_result
+    swallowed_error rate_limit empty_result
     empty_output placeholder_output refusal cut_off_output
-    repeated_call no_progress
+    no_progress
     near_timeout too_fast over_budget
     validator
+}
+
+// Causes come before symptoms, which are then only noted.
+conversation_rules! {
+    repeated_call::RepeatedCall
+    lost_context::LostContext
+    oversized_result::OversizedResult
+    invented_id::InventedId
+    duplicate_write::DuplicateWrite
+    invalid_call::InvalidCall
+    blind_write::BlindWrite
+    tool_failure::ToolFailure
+    rejected_action::RejectedAction
+    repeated_text::RepeatedText
+    cut_off_output::CutOffAnswer
+    limit_reached::LimitReached
+    error_output::ErrorOutput
+    false_claim::FalseClaim
+    unfinished::Unfinished
+    empty_output::BlankAnswer
+    placeholder_output::PlaceholderInAnswer
+    refusal::RefusalAsAnswer
 }
 
 type Check = fn(&Step, Settings, &mut dyn Sink);

@@ -1,11 +1,11 @@
 use argus_core::Timestamp;
 use argus_core::{Category, Finding, Probe, Rule, Severity, Signal, Sink, Status, Step};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Settings;
-use crate::reading::work::{Counting, Work, is_waiting};
-use crate::reading::{failure, prose};
-use crate::repeats::{Origin, Repeats};
+use crate::heuristics::work::{Counting, Work, is_waiting};
+use crate::heuristics::{failure, prose};
+use crate::repeats::{self, Origin, Repeats};
 
 pub(super) static RULE: Rule = Rule::new(
     "no_progress",
@@ -33,7 +33,10 @@ struct NoProgress {
 
 #[derive(Default)]
 struct Cycle {
-    repeats: Repeats,
+    repeats: Repeats<Origin>,
+    /// The latest round, and its updates. The same one again is a parallel worker's.
+    round: u32,
+    in_round: FxHashSet<u64>,
     raised: Option<Finding>,
 }
 
@@ -48,7 +51,12 @@ impl Cycle {
         if work.involves_tools || step.status == Status::Interrupted {
             return self.repeats.progress();
         }
-        let Some((times, first)) = self.repeats.see(work.digest(), step.round, || Origin::of(step))
+        if std::mem::replace(&mut self.round, step.round) != step.round {
+            self.in_round.clear();
+        }
+        let is_parallel = !self.in_round.insert(work.digest());
+        let Some((times, first)) =
+            self.repeats.see(work.digest(), !is_parallel, || Origin::of(step))
         else {
             if let Some(finding) = self.raised.take()
                 && finding.severity < Severity::Critical
@@ -60,7 +68,7 @@ impl Cycle {
             }
             return;
         };
-        let Some(severity) = Repeats::severity(times) else { return };
+        let Some(severity) = repeats::severity(times) else { return };
         if is_waiting(step) || severity < Severity::Critical && is_failing(step) {
             if is_waiting(step) {
                 self.repeats.progress();

@@ -1,7 +1,7 @@
 use argus_core::{Category, Kind, Probe, Rule, Severity, Step};
 
 use crate::Settings;
-use crate::reading::names::{ANSWER, FINE_WHEN_EMPTY};
+use crate::heuristics::names::{ANSWER, FINE_WHEN_EMPTY};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(

@@ -1,9 +1,10 @@
-use argus_core::{Category, Finding, Probe, Rule, Severity, Step};
+use argus_core::{Category, Finding, Probe, Role, Rule, Severity, Step, Value};
 
 use crate::Settings;
-use crate::reading::fresh::{self, Writing};
-use crate::reading::names::{ANSWER, TEMPLATED, WRITING};
-use crate::reading::{head, pattern};
+use crate::conversation::{Check, Log, Report, Turn};
+use crate::heuristics::fresh::{self, Writing};
+use crate::heuristics::names::{ANSWER, TEMPLATED, WRITING};
+use crate::heuristics::{head, pattern};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -40,7 +41,7 @@ pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
 
 fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     fresh::writings(step, |writing| {
-        let Some(slot) = unfilled(&writing.text) else { return };
+        let Some(slot) = unfilled(writing.text) else { return };
         if !is_for_a_reader(step, &writing) {
             return;
         }
@@ -82,18 +83,41 @@ fn unfilled(text: &str) -> Option<&str> {
 
 fn is_for_a_reader(step: &Step, writing: &Writing<'_>) -> bool {
     let key = writing.path.key;
-    let is_output = writing.message.is_some()
-        || writing.is_from_model(step)
+    let is_output = writing.is_from_model(step)
         || !writing.path.in_list && (ANSWER.names(key) || WRITING.names(key));
-    let asks_for_template = |text: &str| {
-        let request = head(text, 500).to_lowercase();
-        ["template", "placeholder", "anonymi", "redact", "lorem"]
-            .iter()
-            .any(|word| request.contains(word))
-    };
     is_output
         && !TEMPLATED.names(&step.node)
         && !writing.path.any_key(&|key| TEMPLATED.names(key))
         && !fresh::was_given(step, writing.value)
         && !step.input.any(&mut |given| given.as_str().is_some_and(asks_for_template))
+}
+
+fn asks_for_template(text: &str) -> bool {
+    let request = head(text, 500).to_lowercase();
+    ["template", "placeholder", "anonymi", "redact", "lorem"]
+        .iter()
+        .any(|word| request.contains(word))
+}
+
+#[derive(Default)]
+pub(super) struct PlaceholderInAnswer;
+
+impl Check for PlaceholderInAnswer {
+    fn on_turn(&mut self, log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
+        let Some(answer) = turn.last_word() else { return };
+        let Some(slot) = unfilled(answer.text()) else { return };
+        let has_it = |value: &Value| {
+            value.any(&mut |part| part.as_str().is_some_and(|text| text.contains(slot)))
+        };
+        let is_quoted = log.uses.iter().any(|used| has_it(&used.call.result))
+            || log
+                .messages
+                .iter()
+                .any(|message| message.role == Role::User && has_it(&message.text()));
+        if !is_quoted && !asks_for_template(&log.request()) {
+            let message =
+                format!("{} left the placeholder \"{slot}\" in its answer.", answer.speaker());
+            report.raise_symptom(answer.place(RULE.finding(Severity::Critical, message)));
+        }
+    }
 }

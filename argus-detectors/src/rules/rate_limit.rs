@@ -2,7 +2,7 @@ use argus_core::{Category, Probe, Rule};
 
 use super::swallowed_error::suspect;
 use crate::Settings;
-use crate::reading::failure;
+use crate::heuristics::failure;
 use crate::suspects::follow;
 
 pub(super) static RULE: Rule = Rule::new(

@@ -1,17 +1,19 @@
-use argus_core::{Category, Finding, Probe, Rule, Severity, Step, Value};
+use argus_core::{Category, Finding, Part, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
-use crate::reading::fresh::{self, Writing};
-use crate::reading::{head, pattern};
+use crate::conversation::{Check, Log, Report, Turn};
+use crate::heuristics::fresh::{self, Writing};
+use crate::heuristics::{head, pattern};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
     "refusal",
     Category::Content,
     "A model declines the task, and its refusal is used as the result",
-    "Fires on a provider's refusal or content filter, and on a short English reply that declines \
-     and offers nothing else. An apology followed by an answer, an honest report of an outage, \
-     and a guardrail's own fixed reply do not count.\n\n\
+    "Fires when a short reply that declines and offers nothing else is stored in the state as a \
+     result. A refusal that is the reply to the user may be right, so it is only a note. An \
+     apology followed by an answer, an honest report of an outage, and a guardrail's own fixed \
+     reply do not count.\n\n\
      Reword the prompt, or route refusals to a fallback.",
 );
 
@@ -50,7 +52,7 @@ pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
 
 fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     fresh::writings(step, |writing| {
-        let Some(said) = stated_by_provider(&writing).or_else(|| in_words(step, &writing)) else {
+        let Some(said) = in_words(step, &writing) else {
             return;
         };
         let field = writing.path.field;
@@ -63,16 +65,30 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     });
 }
 
-fn stated_by_provider(writing: &Writing<'_>) -> Option<Value> {
-    let message = writing.message?;
-    let filters = ["content_filter", "refusal", "safety", "guardrail_intervened"];
-    let filtered =
-        message.finish_reason().filter(|r| filters.iter().any(|f| r.eq_ignore_ascii_case(f)));
-    message.detail("refusal").cloned().or(filtered.map(Value::from))
+#[derive(Default)]
+pub(super) struct RefusalAsAnswer;
+
+impl Check for RefusalAsAnswer {
+    fn on_turn(&mut self, _log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
+        let Some(answer) = turn.last_word() else { return };
+        let filters = ["content_filter", "refusal", "safety", "guardrail_intervened"];
+        let is_filtered = answer
+            .message
+            .finish_reason
+            .iter()
+            .any(|reason| filters.iter().any(|f| reason.eq_ignore_ascii_case(f)));
+        let is_stated =
+            answer.message.parts.iter().any(|part| matches!(part, Part::Refusal { .. }));
+        if is_filtered || is_stated || answer.text().len() <= LONGEST && declines(answer.text()) {
+            let message =
+                format!("{} declined the request: {}.", answer.speaker(), answer.quoted());
+            report.raise(answer.place(RULE.finding(Severity::Info, message)));
+        }
+    }
 }
 
 fn in_words(step: &Step, writing: &Writing<'_>) -> Option<Value> {
-    if writing.text.len() > LONGEST || !declines(&writing.text) {
+    if writing.text.len() > LONGEST || !declines(writing.text) {
         return None;
     }
     let is_chosen = step.contract.as_ref().is_some_and(|contract| contract.node().is_conditional);

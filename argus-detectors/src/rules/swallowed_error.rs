@@ -1,8 +1,8 @@
 use argus_core::{Category, Finding, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
-use crate::reading::failure::{self, Reported};
-use crate::reading::names::FINE_WHEN_EMPTY;
+use crate::heuristics::failure::{self, Reported};
+use crate::heuristics::names::FINE_WHEN_EMPTY;
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(

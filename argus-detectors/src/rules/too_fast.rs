@@ -1,7 +1,7 @@
-use argus_core::{Category, Probe, Rule, Severity};
+use argus_core::{Category, Probe, Role, Rule, Severity};
 
 use crate::Settings;
-use crate::reading::fresh;
+use crate::heuristics::fresh;
 
 pub(super) static RULE: Rule = Rule::new(
     "too_fast",
@@ -16,8 +16,8 @@ pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
         let Some(least) = settings.min_expected_ms.filter(|least| step.duration_ms < *least) else {
             return;
         };
-        let mut has_reply = fresh::last_reply(step).is_some();
-        fresh::writings(step, |writing| has_reply |= writing.message.is_some());
+        let has_reply = fresh::last_reply(step).is_some()
+            || step.said.iter().any(|message| message.role == Role::Assistant);
         if has_reply && !step.has_children {
             let message = format!(
                 "`{}` had a model's reply in {:.1} ms, and at least {least} ms was expected.",

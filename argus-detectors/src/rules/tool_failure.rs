@@ -1,180 +1,185 @@
-use argus_core::{Call, CallKind, Category, Finding, Probe, Rule, Severity, Signal, Sink, Status};
-use argus_core::{Step, Timestamp, Value};
+use argus_core::{Category, Finding, Rule, Severity};
 
-use crate::Settings;
-use crate::reading::message::{Message, Role, text_of};
-use crate::reading::names::{self, FINE_WHEN_EMPTY, HANDLER, LOOKUP, READ_ONLY};
-use crate::reading::{failure, fresh, prose};
-use crate::suspects::routes_on_own_verdict;
+use crate::conversation::{Answer, Check, Log, Report, ToolUse, Turn, makes_up_for};
+use crate::heuristics::names::FINE_WHEN_EMPTY;
+use crate::heuristics::outcome::{Cause, Outcome};
+use crate::heuristics::tool::Effect;
+use crate::heuristics::{answer, failure, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "tool_failure",
     Category::ToolError,
     "A tool fails or finds nothing, and the agent goes on as if it had worked",
-    "Fires when a tool raises, returns an error or finds nothing, and the run ends without a \
-     later success and without saying so. A corrected call, a second source for the same \
-     look-up, or an answer that owns up to the failure leaves only a note.\n\n\
+    "Fires when a tool raises, reports an error or finds nothing, and the agent's answer does not \
+     say so. It is only a note if a later call does the same job, if the answer owns up or asks \
+     the user for help, or if a person turned the call down. A success for something else does \
+     not excuse it. A failed command is ordinary work, and counts only as the last thing before \
+     an answer.\n\n\
      Tell the model in its prompt how to treat tool errors, or route on them in code.",
 );
 
-const MOST_OPEN: usize = 64;
-
-pub(super) fn start(_: Settings) -> Box<dyn Probe> {
-    Box::new(ToolFailures::default())
-}
+/// How many of a turn's latest failures are judged, and how far a call that makes up is looked for.
+const REACH: usize = 200;
 
 #[derive(Default)]
-struct ToolFailures {
-    open: Vec<Failed>,
+pub(super) struct ToolFailure {
+    /// Alarms of earlier turns, each with the position of its call, which may yet be made up for.
+    standing: Vec<(Finding, usize)>,
 }
 
-struct Failed {
-    finding: Finding,
-    call: Call,
-    round: u32,
-    /// The last step to answer after it.
-    answered_by: Option<(u32, String)>,
-}
-
-/// What went wrong with a call, as the end of a sentence.
-fn trouble(call: &Call) -> Option<String> {
-    if let Some(error) = &call.error {
-        return Some(format!("failed with {}", error.brief()));
-    }
-    let text = text_of(&call.result);
-    if failure::is_failure(&call.result) || failure::is_error_text(&text) {
-        let is_data = READ_ONLY.names(&call.name)
-            && failure::is_record_of_failure(&call.result, &call.arguments);
-        return (!is_data).then(|| format!("returned an error: {}", call.result.brief()));
-    }
-    found_nothing(call).then(|| "found nothing".to_owned())
-}
-
-fn found_nothing(call: &Call) -> bool {
-    let is_nothing = call.result.is_empty()
-        || call.result.as_str().is_some_and(|text| matches!(text.trim(), "[]" | "{}" | "null"));
-    let is_search = || LOOKUP.names(&call.name) && !FINE_WHEN_EMPTY.names(&call.name);
-    is_nothing && call.error.is_none() && call.id.is_some() && is_search()
-}
-
-/// Whether the success of `later` makes up for the failure of `failed`.
-fn makes_up_for(later: &Call, failed: &Call, side_by_side: bool) -> bool {
-    if later.name == failed.name {
-        return !side_by_side || later.arguments == failed.arguments;
-    }
-    let shares_a_word =
-        names::words(&later.name).any(|a| names::words(&failed.name).any(|b| a == b));
-    let same_request = later.arguments.children().eq(failed.arguments.children());
-    let searches_for = |asked: &str| {
-        let mut queries = later.arguments.children().filter_map(Value::as_str);
-        queries.any(|query| query.contains(' ') && query != asked && query.contains(asked))
+fn describe(used: &ToolUse, severity: Severity) -> Finding {
+    let trouble = match used.outcome {
+        Outcome::Empty => "found nothing".to_owned(),
+        _ => format!("failed with {}", used.said().trim_end_matches('.')),
     };
-    let is_search_for_it = LOOKUP.names(&later.name)
-        && failed
-            .arguments
-            .children()
-            .filter_map(Value::as_str)
-            .any(|asked| asked.len() > 2 && searches_for(asked));
-    !side_by_side
-        && (HANDLER.names(&later.name)
-            || is_search_for_it
-            || shares_a_word && same_request
-            || READ_ONLY.names(&failed.name) && READ_ONLY.names(&later.name))
+    used.place(RULE.finding(severity, format!("The tool `{}` {trouble}.", used.call.name)))
+        .with_evidence(Finding::IS_OUTAGE, used.outcome == Outcome::Failed(Cause::Outage))
 }
 
-impl ToolFailures {
-    fn step(&mut self, step: &Step, sink: &mut dyn Sink) {
-        for call in step.calls.iter().filter(|call| call.kind == CallKind::Tool) {
-            self.call(step, call, sink);
+fn is_trouble(used: &ToolUse) -> bool {
+    match used.outcome {
+        // Code that calls a tool has seen what it returned, and the state's rules judge the rest.
+        _ if used.call.id.is_none() => used.call.error.is_some(),
+        Outcome::Empty => !FINE_WHEN_EMPTY.names(&used.call.name),
+        outcome => outcome.is_failure(),
+    }
+}
+
+impl Check for ToolFailure {
+    fn on_tool_call(&mut self, log: &Log, used: &ToolUse, report: &mut Report<'_>) {
+        if is_trouble(used) && used.call.step.is_some() && used.effect != Effect::Runs {
+            report.raise(describe(used, Severity::Info));
         }
-        if self.open.is_empty() || step.is_subgraph() {
-            return;
-        }
-        if prose::step_says(step, None, prose::admits_failure)
-            || routes_on_own_verdict(step)
-            || HANDLER.names(&step.node)
-        {
-            return self.open.clear();
-        }
-        if prose::step_says(step, None, prose::admits_absence) {
-            self.open.retain(|failed| !found_nothing(&failed.call));
-        }
-        if answers(step) {
-            self.open.retain(|failed| {
-                !prose::step_says(step, None, |text| failure::relays(text, &failed.finding.message))
-            });
-            self.open
-                .iter_mut()
-                .for_each(|failed| failed.answered_by = Some((step.index, step.node.clone())));
-        }
+        let is_made_up = |(_, at): &mut (Finding, usize)| makes_up_for(log, used, &log.uses[*at]);
+        self.standing.extract_if(.., is_made_up).for_each(|(finding, _)| report.clear(&finding));
     }
 
-    fn call(&mut self, step: &Step, call: &Call, sink: &mut dyn Sink) {
-        let Some(trouble) = trouble(call) else {
-            // Calls that a model asked for together cannot be reactions to each other.
-            let together = |failed: &Failed| failed.round == step.round && call.id.is_some();
-            return self.open.retain(|failed| !makes_up_for(call, &failed.call, together(failed)));
-        };
-        let message = format!("The tool `{}` {}.", call.name, trouble.trim_end_matches('.'));
-        let mut finding = RULE.finding(Severity::Info, message).at(step);
-        finding = finding
-            .with_evidence("tool", call.name.as_str())
-            .with_evidence("arguments", call.arguments.clone());
-        if let Some(place) = step.contract.as_ref().and_then(|c| c.node().tools.get(&call.name)) {
-            finding = finding.with_evidence(Finding::LOCATION, place.as_str());
-        }
-        sink.raise(finding.clone());
-        // Code that calls a tool itself has seen the outcome; other rules judge what it stored.
-        let is_dealt_with =
-            call.id.is_none() && (call.error.is_none() || READ_ONLY.names(&call.name));
-        let is_repeat = self.open.iter().any(|failed| failed.call.name == call.name);
-        if !is_dealt_with && !is_repeat && self.open.len() < MOST_OPEN {
-            self.open.push(Failed {
-                finding,
-                call: call.clone(),
-                round: step.round,
-                answered_by: None,
-            });
-        }
-    }
-
-    fn end(&mut self, sink: &mut dyn Sink) {
-        for Failed { mut finding, answered_by, .. } in self.open.drain(..) {
-            if let Some((index, node)) = answered_by {
-                finding.message =
-                    format!("{} Then `{node}` answered as if it had worked.", finding.message);
-                sink.raise(
-                    finding
-                        .with_severity(Severity::Critical)
-                        .with_evidence(Finding::CONSUMER_STEP, index),
-                );
+    fn on_turn(&mut self, log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
+        let Some(answer) = turn.answer.filter(|_| turn.is_whole()) else { return };
+        let mut told: Vec<&ToolUse> = Vec::new();
+        let first = log.uses.len() - turn.uses.len();
+        let troubles = turn.uses.iter().enumerate().filter(|(_, used)| is_trouble(used));
+        let troubles: Vec<_> = troubles.collect();
+        for &(at, used) in &troubles[troubles.len().saturating_sub(REACH)..] {
+            let later = &turn.uses[at + 1..];
+            let is_retry = |earlier: &&ToolUse| {
+                earlier.call.name == used.call.name
+                    && (earlier.call.asked_by != used.call.asked_by
+                        || earlier.said() == used.said())
+            };
+            if told.iter().any(is_retry)
+                || later.iter().take(REACH).any(|later| makes_up_for(log, later, used))
+            {
+                continue;
+            }
+            if report.is_blamed(used.call.index) {
+                told.push(used);
+            } else if !is_owned_up(log, used, first + at, answer)
+                && matters(log, turn, used, later, answer)
+            {
+                told.push(used);
+                let mut finding = describe(used, Severity::Critical);
+                let worked = if used.outcome == Outcome::Empty {
+                    "had found something"
+                } else {
+                    "had worked"
+                };
+                finding.message +=
+                    &format!(" Then {} answered as if it {worked}.", answer.speaker());
+                finding = finding
+                    .with_evidence(Finding::CONSUMER_STEP, answer.message.step.unwrap_or_default());
+                report.raise(finding.clone());
+                self.standing
+                    .extend((self.standing.len() < REACH).then_some((finding, first + at)));
             }
         }
     }
 }
 
-/// Whether a step gives a result, rather than asking for tools or passing on their replies.
-fn answers(step: &Step) -> bool {
-    let mut answers = false;
-    fresh::walk(step, &mut |_, value| {
-        match Message::of(value) {
-            Some(message) => {
-                answers |= message.role == Role::Assistant && !message.asks_for_tools()
-            }
-            None if value.children().next().is_some() => return true,
-            None => answers |= value.as_str().is_some() || value.as_bool() == Some(true),
-        }
-        false
+/// Whether the agent, or a worker whose word nobody overrode, told of the trouble.
+fn is_owned_up(log: &Log, used: &ToolUse, position: usize, last: &Answer) -> bool {
+    let owns_up = |answer: &Answer| {
+        let text = answer.text();
+        let is_absence = matches!(used.outcome, Outcome::Empty | Outcome::Failed(Cause::NotFound));
+        prose::admits_failure(text)
+            || is_absence && prose::admits_absence(text)
+            || failure::relays(text, &used.said())
+            || answer::asks_for_input(text)
+                && !answer::claims_success(text)
+                && invented_numbers(log, text) == 0
+    };
+    let mut since =
+        log.answers.iter().rev().take_while(|answer| answer.uses_before > position).take(8);
+    owns_up(last)
+        || since.any(owns_up)
+            && !answer::claims_success(last.text())
+            && invented_numbers(log, last.text()) == 0
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().map(|line| {
+        line.trim_start()
+            .split_once(". ")
+            .filter(|(item, _)| item.parse::<u8>().is_ok())
+            .map_or(line, |(_, rest)| rest)
     });
-    answers
+    lines
+        .flat_map(|line| line.split(|c: char| !c.is_ascii_digit()))
+        .filter(|digits| !digits.is_empty())
+        .take(200)
 }
 
-impl Probe for ToolFailures {
-    fn observe(&mut self, _now: Timestamp, signal: Signal<'_>, sink: &mut dyn Sink) {
-        match signal {
-            Signal::Step(step) if step.status == Status::Completed => self.step(step, sink),
-            Signal::End(ending) if ending.status == Status::Completed => self.end(sink),
-            _ => {}
+/// How many numbers in `text` occur in nothing that the agent was given.
+fn invented_numbers(log: &Log, text: &str) -> usize {
+    let is_known = |digits: &str| {
+        [digits, digits.trim_matches('0')]
+            .iter()
+            .any(|form| form.is_empty() || log.supplied.source_of(form).is_some())
+    };
+    numbers(text).filter(|digits| !is_known(digits)).count()
+}
+
+/// Whether the answer needed what the call did not give.
+fn matters(log: &Log, turn: &Turn<'_>, used: &ToolUse, later: &[ToolUse], answer: &Answer) -> bool {
+    let text = answer.text();
+    if answer::is_limit_notice(text) || answer.is_spoken && text.trim().is_empty() {
+        return false;
+    }
+    let invents = || invented_numbers(log, text) > 0;
+    if !prose::is_understood(text) {
+        return invents();
+    }
+    if used.effect.writes() {
+        return true;
+    }
+    let is_from_later = |digits| {
+        log.supplied
+            .source_of(digits)
+            .is_some_and(|source| later.first().is_some_and(|next| source >= next.asked_at))
+    };
+    let has_other_source = numbers(text).any(is_from_later) && !invents();
+    let worked = |uses: &[ToolUse]| {
+        uses.iter().filter(|other| other.worked() && other.effect != Effect::HandsOff).count()
+    };
+    match used.outcome {
+        Outcome::Empty if used.effect == Effect::Runs => later.is_empty(),
+        _ if used.effect == Effect::Runs => {
+            later.is_empty() && (invents() || answer::claims_success(text))
+        }
+        // Code that caught the exception may have had a stand-in.
+        _ if used.call.id.is_none() => {
+            !has_other_source && (used.effect != Effect::Reads || invents())
+        }
+        Outcome::Failed(Cause::Outage | Cause::Refused) => {
+            !has_other_source && (worked(later) < 3 || invents())
+        }
+        // One empty inbox among many is an answer, and a wrong guess among good ones is exploring.
+        _ if turn.uses.iter().any(|other| other.worked() && other.call.name == used.call.name) => {
+            false
+        }
+        _ => {
+            worked(later) == 0
+                || worked(later) < 3 && invents() && !later.iter().any(|next| next.effect.writes())
         }
     }
 }

@@ -1,7 +1,7 @@
 use argus_core::{Category, Finding, Probe, Rule, Schema, Severity, Sink, Step};
 
 use crate::Settings;
-use crate::reading::names;
+use crate::heuristics::names;
 
 pub(super) static RULE: Rule = Rule::new(
     "unknown_field",

@@ -1,7 +1,7 @@
 use argus_core::{Category, Finding, Kind, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
-use crate::reading::names::FINE_WHEN_EMPTY;
+use crate::heuristics::names::FINE_WHEN_EMPTY;
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(

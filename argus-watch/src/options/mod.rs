@@ -159,6 +159,8 @@ options! {
     token_budget: Option<u64> = None, |value| parse::count(value).map(Some);
     /// Flag a run that starts more steps than this.
     step_budget: Option<u64> = None, |value| parse::count(value).map(Some);
+    /// Store prompts and replies. Off, they are judged in memory and not stored.
+    record_content: bool = true, parse::flag;
     /// Record each step's HTTP requests, for replay.
     record_http: bool = false, parse::flag;
     /// Have a model judge each node's output.

@@ -11,7 +11,7 @@ mod shapes;
 mod values;
 mod written;
 
-use argus_core::{Failure, Run, Value};
+use argus_core::{Recorded, Run, Value};
 
 use keys::Keys;
 pub use names::{names_a_secret, secrets_in_environment};
@@ -42,17 +42,9 @@ impl Redactor {
 
     /// `value` without its secrets, cut to size.
     pub fn value(&self, value: &Value) -> Value {
-        self.value_knowing(value, &[]).0
-    }
-
-    /// Also removes the `known` secrets, and returns every secret.
-    pub(crate) fn value_knowing(&self, value: &Value, known: &[String]) -> (Value, Vec<String>) {
-        let mut collector = Collector::new(&self.keys);
-        collector.collect(value);
-        collector.found.extend(known.iter().cloned());
-        let found = collector.found.iter().cloned().collect();
-        collector.collect(&self.environment);
-        (Scrubber::new(&self.keys, &collector.finish(), self.max_field_size).state(value), found)
+        let mut value = value.clone();
+        self.all(|visit| visit(Recorded::Data(&mut value)), &[]);
+        value
     }
 
     /// `text` without its secrets, cut to size.
@@ -60,66 +52,32 @@ impl Redactor {
         self.value(&text.into()).to_string()
     }
 
+    /// Redacts everything that `reach` visits, as one whole, and also removes the `known`
+    /// secrets. Returns the secrets that it found there.
+    pub fn all(&self, mut reach: impl FnMut(Visit<'_>), known: &[String]) -> Vec<String> {
+        let mut collector = Collector::new(&self.keys);
+        reach(&mut |recorded| collector.take(recorded));
+        let found = collector.found.iter().cloned().collect();
+        collector.found.extend(known.iter().cloned());
+        collector.collect(&self.environment);
+        let secrets = collector.finish();
+        let mut scrubber = Scrubber::new(&self.keys, &secrets, self.max_field_size);
+        reach(&mut |recorded| scrubber.take(recorded));
+        found
+    }
+
     /// `unrecorded` is data outside the run whose secrets may recur in it.
     pub(crate) fn redact(&self, run: &mut Run, unrecorded: &[Value]) {
         let mut collector = Collector::new(&self.keys);
         unrecorded.iter().chain([&self.environment]).for_each(|value| collector.collect(value));
-        collector.collect(&run.summary.metadata);
-        run.for_each_value(|value| collector.collect(value));
-        let calls = run.steps.iter().flat_map(|step| &step.calls).map(|call| &call.error);
-        let failures = run.steps.iter().map(|step| &step.error).chain(calls).chain([&run.error]);
-        for failure in failures.flatten() {
-            collector.collect_alone(&failure.message.as_str().into());
-        }
+        run.visit(&mut |recorded| collector.take(recorded));
         let bodies = http::collect(&run.http, &mut collector);
         let secrets = collector.finish();
         let mut uncut = Scrubber::new(&self.keys, &secrets, usize::MAX);
         http::scrub(&mut run.http, &bodies, &self.keys, &mut uncut);
-
         let mut scrubber = Scrubber::new(&self.keys, &secrets, self.max_field_size);
-        run.for_each_value(|value| *value = scrubber.state(value));
-        run.summary.metadata = scrubber.state(&run.summary.metadata);
-
-        let summary = &mut run.summary;
-        summary
-            .thread_id
-            .iter_mut()
-            .chain([&mut summary.graph])
-            .for_each(|text| scrubber.sentence(text));
-        for finding in &mut summary.detections {
-            scrubber.sentence(&mut finding.message);
-            finding
-                .field
-                .iter_mut()
-                .chain(&mut finding.node)
-                .for_each(|name| scrubber.sentence(name));
-            finding.evidence = scrubber.evidence(&finding.evidence);
-        }
-        if let Some(forensics) = &mut summary.forensics {
-            let cause = &mut forensics.root_cause;
-            let links = forensics.chain.iter_mut().flat_map(|link| {
-                link.field.iter_mut().chain(&mut link.node).chain([&mut link.message])
-            });
-            links
-                .chain(&mut cause.field)
-                .chain(&mut cause.node)
-                .chain([&mut cause.explanation])
-                .for_each(|text| scrubber.sentence(text));
-        }
-        let scrub_failure = |failure: &mut Failure| scrubber.failure(&mut failure.message);
-        run.error.iter_mut().for_each(scrub_failure);
-        for step in &mut run.steps {
-            let calls = step.calls.iter_mut().filter_map(|call| call.error.as_mut());
-            calls.chain(&mut step.error).for_each(scrub_failure);
-            let names = step
-                .calls
-                .iter_mut()
-                .flat_map(|call| call.requested_tools.iter_mut().chain([&mut call.name]));
-            names
-                .chain(&mut step.routes)
-                .chain([&mut step.node])
-                .for_each(|name| scrubber.sentence(name));
-            step.rejections.clear();
-        }
+        run.visit(&mut |recorded| scrubber.take(recorded));
     }
 }
+
+type Visit<'v> = &'v mut dyn FnMut(Recorded<'_>);

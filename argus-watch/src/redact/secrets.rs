@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use argus_core::{Kind, Value};
+use argus_core::{Kind, Recorded, Value};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,6 +32,15 @@ pub(super) struct Collector<'a> {
 impl<'a> Collector<'a> {
     pub(super) fn new(keys: &'a Keys) -> Self {
         Self { keys, seen: FxHashSet::default(), found: BTreeSet::new() }
+    }
+
+    pub(super) fn take(&mut self, recorded: Recorded<'_>) {
+        match recorded {
+            Recorded::Data(value) => self.collect(value),
+            Recorded::Failure(text) => self.read_text(text, &[]),
+            // These only repeat the data, perhaps cut short.
+            Recorded::Evidence(_) | Recorded::Text(_) => {}
+        }
     }
 
     /// `value` must outlive the collector, which skips the addresses that it has seen.

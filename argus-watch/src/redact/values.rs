@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use argus_core::{Kind, Value};
+use argus_core::{Kind, Recorded, Value};
 use rustc_hash::FxHashMap;
 
 use super::keys::Keys;
@@ -48,18 +48,23 @@ impl<'a> Scrubber<'a> {
         self.value(state, &mut Vec::new(), true)
     }
 
-    pub(super) fn evidence(&self, evidence: &Value) -> Value {
-        Scrubber::new(self.keys, self.secrets, EVIDENCE_SIZE).state(evidence)
+    pub(super) fn take(&mut self, recorded: Recorded<'_>) {
+        match recorded {
+            Recorded::Data(value) => *value = self.state(value),
+            Recorded::Evidence(value) => {
+                *value = Scrubber::new(self.keys, self.secrets, EVIDENCE_SIZE).state(value);
+            }
+            Recorded::Text(text) => self.sentence(text),
+            Recorded::Failure(text) => {
+                *text = self.text(text, self.max_field_size.max(FAILURE_SIZE)).into_owned();
+            }
+        }
     }
 
     pub(super) fn sentence(&self, text: &mut String) {
         if let Cow::Owned(scrubbed) = self.text(text, usize::MAX) {
             *text = scrubbed;
         }
-    }
-
-    pub(super) fn failure(&self, text: &mut String) {
-        *text = self.text(text, self.max_field_size.max(FAILURE_SIZE)).into_owned();
     }
 
     fn value<'v>(&mut self, value: &'v Value, path: &mut Vec<&'v str>, is_state: bool) -> Value {

@@ -36,6 +36,8 @@ class Frame:
     role: str = "chain"
     name: str | None = None
     call: Call | None = None
+    # The id of the innermost tool call that it runs inside.
+    tool_call: str | None = None
     # For a graph: the superstep that it is in, and that superstep's round.
     superstep: tuple[object, int] | None = None
     # The `id` of the handler whose run ended without it.

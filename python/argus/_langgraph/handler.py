@@ -14,7 +14,7 @@ from argus import _http, _log
 from argus._config import ArgusConfig
 from argus._errors import Halted
 from argus._invocation import Invocation, Owner
-from argus._langgraph import failures, frames, origin
+from argus._langgraph import failures, frames, origin, source
 from argus._langgraph.calls import Call
 from argus._langgraph.frames import Frame, Root, live
 from argus._langgraph.layout import Layout
@@ -73,6 +73,7 @@ class Handler(GraphCallbackHandler):
         elif parent.root.handler is self:
             parent.root.open.add(run_id)
             live[run_id] = frame = Frame(parent.root, parent.step, role)
+            frame.tool_call = (parent.call and parent.call.id) or parent.tool_call
             return frame
         return None
 
@@ -202,14 +203,14 @@ class Handler(GraphCallbackHandler):
             step.end(root.invocation, [*self._validators, *guests])
         elif frame.role == "router" and step.node and frame.name and error is None:
             step.route(output, step.node.path_maps[frame.name])
-        elif frame.call is not None:
+        elif frame.call is not None and step.index is not None:
             if error is None:
                 frame.call.take(output)
             elif (failure := failures.describe(error)) is not None:
                 frame.call.error = failure
             else:
                 return
-            step.calls.append(frame.call)
+            frame.call.end(root.invocation, step.index)
 
     def _end_root(
         self, root: Root, run_id: UUID, output: object, error: BaseException | None
@@ -245,26 +246,42 @@ class Handler(GraphCallbackHandler):
     on_chain_end = on_llm_end = on_tool_end = on_retriever_end = _finished  # type: ignore[assignment]
     on_chain_error = on_llm_error = on_tool_error = on_retriever_error = _failed
 
+    def _begin_call(self, kind: str, serialized: Any, event: dict[str, Any]) -> Call | None:
+        frame = self._enter(event["run_id"], live.get(event["parent_run_id"]), "call")
+        if frame is None or frame.step is None:
+            return None
+        metadata = event.get("metadata") or {}
+        model = metadata.get("ls_model_name") if kind == "model" else None
+        name = model or (serialized or {}).get("name") or event.get("name") or kind
+        # An agent with no name of its own goes by the node that runs it.
+        outer = frame.step.outer
+        agent = metadata.get("lc_agent_name") or (outer.name if outer else None)
+        frame.call = Call(kind, str(name), str(agent) if agent else None, frame.tool_call)
+        return frame.call
+
     @_guarded
-    def _begin_call(
-        self, kind: str, serialized: Any, arguments: object, event: dict[str, Any]
-    ) -> None:
-        if frame := self._enter(event["run_id"], live.get(event["parent_run_id"]), "call"):
-            model = (event.get("metadata") or {}).get("ls_model_name") if kind == "model" else None
-            name = model or (serialized or {}).get("name") or event.get("name") or kind
-            frame.call = Call(kind, str(name), event.get("tool_call_id"), arguments)
+    def on_chat_model_start(self, serialized: object, messages: Any, **event: Any) -> None:
+        if call := self._begin_call("model", serialized, event):
+            call.given = list(messages[0])
+            call.tools = (event.get("invocation_params") or {}).get("tools")
 
-    def on_llm_start(self, serialized: object, prompts: object, **event: Any) -> None:
-        self._begin_call("model", serialized, None, event)
+    @_guarded
+    def on_llm_start(self, serialized: object, prompts: list[str], **event: Any) -> None:
+        if call := self._begin_call("model", serialized, event):
+            call.given = [("user", prompts[0])]
 
-    on_chat_model_start = on_llm_start  # type: ignore[assignment]
-
+    @_guarded
     def on_tool_start(self, serialized: object, input_str: str, **event: Any) -> None:
-        arguments = event.get("inputs")
-        self._begin_call("tool", serialized, input_str if arguments is None else arguments, event)
+        if call := self._begin_call("tool", serialized, event):
+            arguments = event.get("inputs")
+            call.arguments = input_str if arguments is None else arguments
+            call.id = event.get("tool_call_id")
+            call.location = source.location_of(origin.function_of(origin.running_tool()))
 
+    @_guarded
     def on_retriever_start(self, serialized: object, query: str, **event: Any) -> None:
-        self._begin_call("retriever", serialized, query, event)
+        if call := self._begin_call("retriever", serialized, event):
+            call.arguments = query
 
     def on_interrupt(self, event: Any) -> None:
         frame = live.get(event.run_id)

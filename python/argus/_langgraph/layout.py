@@ -24,7 +24,6 @@ class Node:
     next: list[str] | None
     is_conditional: bool
     is_subgraph: bool
-    tools: dict[str, str]
     # The label-to-node map of each router, by the name that its run has.
     path_maps: dict[str, Mapping[Any, str] | None]
     subgraphs: list[Layout]
@@ -67,17 +66,14 @@ class Layout:
             following = [*self._edges.get(name, ()), *declared]
             following += [end for branch in branches.values() for end in branch.ends.values()]
         is_subgraph = Pregel in type(runnable).__mro__
-        tools = getattr(runnable, "tools_by_name", {})
-        places = {key: origin.location_of(origin.function_of(tool)) for key, tool in tools.items()}
         return Node(
             name=name,
-            location=origin.location_of(function or next(iter(routers), None)) or self._defined_at,
+            location=source.location_of(function or next(iter(routers), None)),
             code=facts.native(),
             router=source.joined(routers).native() if routers else None,
             next=following,
             is_conditional=False,
             is_subgraph=is_subgraph,
-            tools={tool: place for tool, place in places.items() if place},
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},
             subgraphs=[
                 Layout(getattr(app, "builder", None), getattr(app, "nodes", {}))
@@ -95,9 +91,7 @@ class Layout:
     def default_name(self) -> str:
         """The file that defines the graph, and its first node: `support.triage`."""
         first = next(iter(self.nodes.values()), None)
-        places = (
-            node.location for node in self.nodes.values() if node.location != self._defined_at
-        )
+        places = (node.location for node in self.nodes.values() if node.location)
         place = next(places, None) or self._defined_at or "graph:"
         stem = pathlib.PurePath(place.rpartition(":")[0]).stem.strip("<>")
         # A notebook's cells are files with a new number each time.

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 
 _LANGGRAPHS_KEYS = ("__", "thread_id", "checkpoint_")
@@ -56,10 +57,14 @@ def globals_of(function: types.FunctionType | types.MethodType) -> dict[str, Any
     return getattr(function, "__globals__", {})
 
 
-def location_of(function: types.FunctionType | types.MethodType | None) -> str | None:
-    if function is None:
-        return None
-    return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+def running_tool() -> object:
+    """The LangChain tool whose start is being reported. No callback is given it."""
+    frame: types.FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__") != BaseTool.__module__:
+        frame = frame.f_back
+    tool = frame.f_locals.get("self") if frame else None
+    is_plain = tool is None or any(vars(tool).get(name) for name in ("func", "coroutine"))
+    return tool if is_plain else tool._run  # type: ignore[union-attr]
 
 
 def caller() -> str | None:

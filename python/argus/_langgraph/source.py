@@ -14,6 +14,7 @@ from argus._langgraph.facts import Facts
 from argus._langgraph.reads import Definition, Function, read
 
 _MOST_KEPT = 4096
+_MOST_DECORATOR_LINES = 50
 _UNKNOWN = Facts(opaque=True, commands=True)
 _known: dict[tuple[types.CodeType, str, type], Facts] = {}
 
@@ -41,6 +42,19 @@ def joined(functions: Sequence[Function | None]) -> Facts:
     for function in functions:
         facts.absorb(facts_of(function))
     return facts
+
+
+def location_of(function: Function | None) -> str | None:
+    """The `file:line` of its `def`, which decorators may stand above."""
+    if function is None:
+        return None
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename, origin.globals_of(function))
+    first = code.co_firstlineno
+    if "".join(lines[first - 1 : first]).lstrip().startswith("@"):
+        below = enumerate(lines[first : first + _MOST_DECORATOR_LINES], first + 1)
+        first = next((n for n, line in below if f"def {code.co_name}" in line), first)
+    return f"{code.co_filename}:{first}"
 
 
 def definition_of(function: Function) -> Definition | None:

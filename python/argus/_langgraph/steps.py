@@ -14,7 +14,7 @@ from langgraph.types import Command, Send
 from pydantic import BaseModel
 
 from argus._invocation import Invocation
-from argus._langgraph import calls, failures
+from argus._langgraph import failures
 from argus._langgraph.layout import Layout, Node
 from argus._langgraph.validators import Validators
 
@@ -35,7 +35,6 @@ class Step:
     status: str = "completed"
     update: Any = None
     routes: list[str] = field(default_factory=list)
-    calls: list[calls.Call] = field(default_factory=list)
     error: Mapping[str, object] | None = None
     rejections: list[dict[str, str | None]] = field(default_factory=list)
 
@@ -97,8 +96,6 @@ class Step:
             return
         started = time.perf_counter()
         if self.status == "completed":
-            if type(self.update) is not dict or list in map(type, self.update.values()):
-                calls.complete(self.calls, self.input, self.update)
             for checks in validators if self.name != START else ():
                 is_subgraph = self.node is not None and self.node.is_subgraph
                 self.rejections += checks.check(self.path, _fields(self.update), is_subgraph)

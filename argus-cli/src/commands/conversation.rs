@@ -1,0 +1,92 @@
+//! A run's conversation in the terminal.
+
+use std::io;
+
+use argus_core::{Finding, Message, Part, Role, Run, Value, excerpt};
+
+use crate::terminal::{BAD, DIM, PLAIN, Span, Terminal, count, span};
+
+/// How many messages are listed on each side of the one at fault.
+const AROUND: usize = 4;
+const LONGEST_LINE: usize = 160;
+
+/// Prints the request, the messages around the root cause and the last one, or else `all`.
+pub(super) fn write(run: &Run, all: bool, out: &mut Terminal) -> io::Result<()> {
+    let Some(last) = run.messages.len().checked_sub(1) else { return Ok(()) };
+    let blamed = blamed(run);
+    let focus = blamed.unwrap_or(last).min(last);
+    let request = run.messages[..=focus].iter().rposition(|message| message.role == Role::User);
+    let is_listed =
+        |at: usize| all || at.abs_diff(focus) <= AROUND || at == last || Some(at) == request;
+    let mut rows = Vec::new();
+    let mut listed = 0;
+    for (at, message) in run.messages.iter().enumerate().filter(|(at, _)| is_listed(*at)) {
+        listed += 1;
+        let style = if Some(at) == blamed { BAD } else { PLAIN };
+        for (line, text) in lines(run, message).enumerate() {
+            let label = |text: String| if line == 0 { text } else { String::new() };
+            let who = message.agent.clone().unwrap_or_else(|| message.role.to_string());
+            let mark = if Some(at) == blamed { "> " } else { "" };
+            let row: Vec<Span> = vec![
+                span(DIM, label(format!("{mark}{at}"))),
+                span(DIM, label(who)),
+                span(style, text),
+            ];
+            rows.push(row);
+        }
+    }
+    out.heading("Conversation")?;
+    out.table("  ", rows)?;
+    match run.messages.len() - listed {
+        0 => Ok(()),
+        more => out.line([span(
+            DIM,
+            format!("  {} not shown; --all lists them", count(more as u64, "message")),
+        )]),
+    }
+}
+
+fn blamed(run: &Run) -> Option<usize> {
+    let cause = &run.summary.forensics.as_ref().filter(|_| run.summary.is_failing())?.root_cause;
+    let findings = || run.summary.detections.iter();
+    let finding =
+        findings().find(|finding| (finding.step, finding.call) == (cause.step, cause.call));
+    let stated = finding.and_then(|finding| finding.evidence.at(Finding::MESSAGE).as_i64());
+    let call = cause.call.and_then(|call| run.call(call));
+    let index = stated
+        .and_then(|index| u32::try_from(index).ok())
+        .or_else(|| call?.reply.or(call?.asked_by));
+    index.map(|index| index as usize)
+}
+
+fn lines<'a>(run: &'a Run, message: &'a Message) -> impl Iterator<Item = String> {
+    let short = |value: &Value| {
+        excerpt(
+            &value.to_string().split_whitespace().take(LONGEST_LINE).collect::<Vec<_>>().join(" "),
+            LONGEST_LINE,
+        )
+    };
+    let tool_of = move |id: &str| {
+        let mut calls =
+            run.messages[..message.index as usize].iter().rev().flat_map(Message::tool_calls);
+        calls.find(|(asked, ..)| *asked == id).map_or("result", |(_, name, _)| name)
+    };
+    let line = move |part: &Part| match part {
+        Part::Text { text } | Part::Refusal { text } => {
+            Some(short(text)).filter(|text| !text.is_empty())
+        }
+        Part::ToolCall { name, arguments, .. } => {
+            Some(format!("calls {name} with {}", arguments.brief()))
+        }
+        Part::ToolResult { id, name, content, is_error } => {
+            let name = if name.is_empty() { tool_of(id) } else { name };
+            Some(format!("{name}{}: {}", if *is_error { " failed" } else { "" }, short(content)))
+        }
+        Part::Media { kind } => Some(format!("[{kind}]")),
+        Part::Unread { what } => Some(format!("[not read: {what}]")),
+        _ => None,
+    };
+    let mut lines = message.parts.iter().filter_map(line).peekable();
+    let blank = lines.peek().is_none().then(|| "[blank]".to_owned());
+    lines.chain(blank)
+}

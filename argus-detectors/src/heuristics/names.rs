@@ -1,0 +1,183 @@
+//! What the name of a field, node or tool says about its purpose.
+
+/// The words of a `snake_case`, `camelCase` or `parent/child` name.
+pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+        let bytes = rest.as_bytes();
+        let ends = |&at: &usize| {
+            !bytes[at].is_ascii_alphabetic()
+                || bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase()
+        };
+        let (word, tail) = rest.split_at((1..bytes.len()).find(ends).unwrap_or(bytes.len()));
+        rest = tail;
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+/// A set of words. One that ends in `*` is a prefix, and plurals in `s` match too.
+pub(crate) struct Vocabulary(&'static [&'static str]);
+
+impl Vocabulary {
+    pub(crate) fn has(&self, word: &str) -> bool {
+        let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
+        self.0.iter().any(|entry| match entry.strip_suffix('*') {
+            Some(stem) => word.get(..stem.len()).is_some_and(|s| s.eq_ignore_ascii_case(stem)),
+            None => word.eq_ignore_ascii_case(entry) || singular.eq_ignore_ascii_case(entry),
+        })
+    }
+
+    /// Whether any word of `name` is in the set. Only the last part of `parent/child` counts.
+    pub(crate) fn names(&self, name: &str) -> bool {
+        words(name.rsplit('/').next().unwrap_or(name)).any(|word| self.has(word))
+    }
+}
+
+macro_rules! vocabulary {
+    ($(#[$doc:meta])* $name:ident = $($word:literal)+) => {
+        $(#[$doc])*
+        pub(crate) const $name: Vocabulary = Vocabulary(&[$($word),+]);
+    };
+}
+
+vocabulary! {
+    /// Fields for which nothing is good news, or that are drained or reset as a matter of course.
+    FINE_WHEN_EMPTY = "error" "err" "exception" "warning" "issue" "problem" "violation" "flag*"
+    "fail*" "missing" "invalid" "conflict" "duplicate" "dupe" "anomal*" "outlier" "alert" "risk"
+    "threat" "vulnerab*" "defect" "bug" "typo" "mismatch*" "discrepanc*" "blocker" "blocked"
+    "reject*" "skipped" "pending" "queue*" "todo" "remaining" "backlog" "outstanding" "overdue"
+    "unresolved" "unread" "feedback" "critique" "objection" "concern" "correction" "suggestion"
+    "next" "cursor" "buffer" "scratch*" "temp" "tmp" "cache*" "retry" "retries" "diff" "change"
+    "blocklist" "breach*" "leak" "incident" "outage"
+    "regression" "gap" "attachment" "history" "memory" "memories" "current"
+}
+vocabulary! {
+    /// Fields that hold what an answer is to be based on.
+    EVIDENCE = "doc" "document" "result" "source" "hit" "chunk" "context" "passage" "snippet"
+    "evidence" "article" "paper" "row" "record" "reference" "citation" "excerpt" "retrieved"
+    "fact" "page" "data" "knowledge" "research" "candidate" "transcript" "listing" "text" "content"
+}
+vocabulary! {
+    /// Nodes and tools that look something up.
+    LOOKUP = "retriev*" "search*" "fetch*" "lookup" "look" "query" "scrap*" "crawl*" "find"
+    "gather*" "load" "download" "research*" "pull" "collect" "read" "ocr" "transcrib*"
+}
+vocabulary! {
+    /// Nodes that look for trouble, so that finding nothing is a result.
+    SCREENING = "check*" "scan*" "screen*" "valid*" "lint*" "audit*" "detect*" "verif*" "init*"
+    "reset" "clear" "setup" "default"
+}
+vocabulary! {
+    /// Fields that hold what a run is for.
+    ANSWER = "answer" "reply" "response" "summary" "output" "report" "translation" "result"
+    "final" "completion" "generation"
+}
+vocabulary! {
+    /// Fields that hold writing meant for a reader, beside the answers.
+    WRITING = "draft" "email" "letter" "message" "body" "text" "post" "description" "copy"
+    "content" "essay" "article" "note" "notice" "caption" "bio" "announcement" "headline" "sms"
+}
+vocabulary! {
+    /// Fields and nodes whose text has slots on purpose.
+    TEMPLATED = "template" "prompt" "pattern" "format" "schema" "code" "sql" "script" "snippet"
+    "regex" "config" "url" "path" "route" "redact*" "anonym*" "mask*" "scrub*" "sanit*"
+    "deidentif*" "pseudonym*" "boilerplate" "skeleton" "instruction"
+}
+vocabulary! {
+    /// Data that is about failures, rather than being one.
+    ABOUT_FAILURES = "log" "event" "incident" "alert" "ticket" "issue" "bug" "test" "example"
+    "sample" "audit" "history" "crash*" "schema" "doc" "faq" "title"
+    "subject" "question" "query" "topic" "label" "category" "expected" "attempt"
+}
+vocabulary! {
+    /// Fields and keys that report a failure.
+    ERROR = "error" "err" "exception" "exc" "traceback" "failure" "fault"
+}
+vocabulary! {
+    /// Nodes that exist to deal with a failure.
+    HANDLER = "error" "fail*" "fallback" "backup" "retry" "escalat*" "recover*" "repair" "fix*"
+    "backoff" "wait" "sleep" "degrad*" "apolog*" "abort" "compensat*" "rollback" "human" "manual"
+}
+vocabulary! {
+    /// Counters that cap a loop, and say nothing about its progress.
+    BUDGET = "attempt" "retry" "retries" "try" "tries" "hop" "iteration" "iter" "loop" "round"
+    "turn" "revision" "pass" "passes" "cycle" "handoff" "bounce" "transfer" "rewrite" "redo"
+}
+vocabulary! {
+    /// Counters that mark a position in the work.
+    POSITION = "index" "idx" "i" "page" "cursor" "offset" "position" "pos" "percent" "progress"
+    "remaining" "done" "processed" "completed" "sent" "batch" "chunk" "item" "epoch" "left"
+}
+vocabulary! {
+    /// Nodes and tools that wait for something outside the run.
+    POLLING = "poll*" "wait*" "sleep" "heartbeat" "monitor*" "tick" "listen*"
+}
+vocabulary! {
+    /// Verbs of tools that only read.
+    READS = "get" "read" "list" "search*" "fetch*" "find" "lookup" "look" "query" "retriev*" "check"
+    "browse" "view" "show" "describe" "count" "calculat*" "compute" "inspect" "load" "grep" "glob"
+    "ls" "cat" "open" "scrap*" "crawl*" "track" "can" "is" "has" "verify" "validate"
+}
+vocabulary! {
+    /// Verbs of tools that make something new each time that they succeed.
+    CREATES = "create" "add" "new" "insert" "append" "book" "reserve" "schedule" "place" "make"
+    "register" "issue" "post" "publish" "upload"
+}
+vocabulary! {
+    /// Those of them whose object exists already.
+    RESERVES = "book" "reserve"
+}
+vocabulary! {
+    /// Verbs of tools that pass something on, each time that they succeed.
+    SENDS = "send" "forward" "reply" "notify" "pay" "charge" "refund" "transfer" "buy" "purchase"
+    "invite" "share"
+}
+vocabulary! {
+    /// Verbs of tools that change or remove what is there.
+    CHANGES = "update" "modify" "change" "edit" "set" "write" "save" "store" "put" "patch" "replace"
+    "rename" "move" "delete" "remove" "drop" "cancel" "close" "archive" "assign" "reassign"
+    "approve" "reject" "enable" "disable" "grant" "revoke" "apply" "deploy" "merge" "return"
+    "exchange" "reschedule" "reset" "suspend" "resume" "mark" "lock" "unlock" "toggle" "submit"
+}
+vocabulary! {
+    /// Tools, and their arguments, that run whatever a model writes.
+    COMMANDS = "bash" "shell" "sh" "terminal" "exec" "execute" "command" "cmd" "python" "sql" "script"
+    "interpreter" "repl" "keystroke" "stdin"
+}
+vocabulary! {
+    /// Tools by which an agent ends its run.
+    FINISHES = "final" "finish" "submit" "done" "complete" "completion" "terminate" "exit" "respond"
+}
+vocabulary! {
+    /// Tools that hand a job to a person.
+    PERSON = "human" "person" "operator" "escalat*"
+}
+vocabulary! {
+    /// Keys whose value names one thing, and so cannot be worked out.
+    IDENTIFIERS = "id" "uuid" "guid" "ref" "reference" "sku" "arn"
+}
+vocabulary! {
+    /// Keys that say how far a job has come.
+    STATUS = "status" "state" "phase" "stage"
+}
+vocabulary! {
+    /// Keys whose value differs between results that are otherwise the same.
+    INCIDENTAL = "duration" "elapsed" "latency" "took" "ms" "millis*" "seconds" "timestamp"
+    "request" "trace" "nonce"
+}
+vocabulary! {
+    /// Keys that lead to the next page of a result.
+    NEXT_PAGE = "next" "more" "cursor" "truncated" "continuation"
+}
+
+/// The one of `known` that `name` is probably a misspelling of.
+pub(crate) fn meant<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |name: &str| name.replace(['_', '-', ' '], "").to_lowercase();
+    let written = plain(name);
+    known
+        .map(|candidate| (strsim::damerau_levenshtein(&written, &plain(candidate)), candidate))
+        .filter(|(distance, _)| *distance <= (written.len() / 4).min(2))
+        .min()
+        .map(|(_, candidate)| candidate)
+}

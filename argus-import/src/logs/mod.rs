@@ -1,0 +1,3 @@
+//! One file for each format of log.
+
+pub(crate) mod chat;

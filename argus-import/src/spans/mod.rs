@@ -1,0 +1,127 @@
+//! OpenTelemetry spans: their two encodings, their conventions, and the run that they make.
+
+mod conventions;
+mod flattened;
+mod otlp;
+mod trace;
+mod waiting;
+
+use std::sync::Arc;
+
+use argus_core::{Failure, Message, Recorded, Timestamp, Usage, Value};
+use rustc_hash::FxHashMap;
+
+pub use otlp::Traces;
+
+/// What a span stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Role {
+    Model,
+    Tool,
+    Retriever,
+    /// A graph's node itself, and not what it calls.
+    Node,
+    Agent,
+    #[default]
+    Other,
+}
+
+/// A span, in no convention's words.
+#[derive(Clone, Debug, Default)]
+struct Span {
+    id: String,
+    parent: Option<String>,
+    name: String,
+    /// In nanoseconds since the Unix epoch.
+    start: u64,
+    end: u64,
+    role: Role,
+    /// The graph's node, or else the agent, that it names.
+    node: Option<String>,
+    agent: Option<String>,
+    /// The id under which a model asked for a tool.
+    call_id: Option<String>,
+    usage: Usage,
+    /// Its `input`, `output`, `error`, `tools`, `thread` and `resource`, where it has them.
+    data: Value,
+    /// What a model was given, as positions in the trace's messages.
+    history: Option<Vec<usize>>,
+    reply: Option<usize>,
+}
+
+impl Span {
+    fn started_at(&self) -> Timestamp {
+        Timestamp::from_micros(self.start / 1000)
+    }
+
+    fn ended_at(&self) -> Timestamp {
+        Timestamp::from_micros(self.end / 1000)
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        let error = self.data.get("error")?;
+        let class = error.get_str("type").unwrap_or("Error");
+        Some(Failure::new(class, error.get_str("message").unwrap_or_default()))
+    }
+}
+
+/// The spans of one trace, in no order and perhaps with repeats.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    spans: Vec<Span>,
+    /// Each model's span repeats the whole history, so a message is kept once.
+    messages: Vec<Arc<Message>>,
+    by_digest: FxHashMap<u64, usize>,
+}
+
+impl Trace {
+    /// How many spans it has.
+    pub fn span_count(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Whether its root, which ends last, is among them.
+    pub fn has_root(&self) -> bool {
+        self.spans.iter().any(|span| span.parent.is_none())
+    }
+
+    /// Visits whatever may hold a secret.
+    pub fn visit(&mut self, visit: &mut dyn FnMut(Recorded<'_>)) {
+        self.by_digest.clear();
+        self.messages.iter_mut().for_each(|message| Arc::make_mut(message).visit(visit));
+        for Span { name, node, agent, call_id, data, .. } in &mut self.spans {
+            let names = [node, agent, call_id].into_iter().flatten().chain([name]);
+            names.for_each(|name| visit(Recorded::Text(name)));
+            visit(Recorded::Data(data));
+        }
+    }
+
+    /// Drops its prompts and replies.
+    pub fn forget_content(&mut self) {
+        self.messages.clear();
+        self.by_digest.clear();
+        for span in &mut self.spans {
+            span.history = None;
+            span.reply = None;
+            if !matches!(span.role, Role::Tool | Role::Retriever) {
+                let rest = span
+                    .data
+                    .entries()
+                    .filter(|(key, _)| !matches!(*key, "input" | "output" | "tools"));
+                span.data = Value::map(rest.map(|(key, value)| (key, value.clone())));
+            }
+        }
+    }
+
+    fn keep(&mut self, message: Message) -> usize {
+        let digest = message.digest();
+        match self.by_digest.get(&digest) {
+            Some(known) if *self.messages[*known] == message => *known,
+            _ => {
+                self.messages.push(Arc::new(message));
+                self.by_digest.insert(digest, self.messages.len() - 1);
+                self.messages.len() - 1
+            }
+        }
+    }
+}
