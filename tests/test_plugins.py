@@ -103,8 +103,10 @@ def test_a_plugin_sees_what_a_linked_detector_would():
     seen = [
         json.loads(d.message) for d in watcher.get_trace().detections if d.kind == "mirror/seen"
     ]
-    started, first, vitals, _, second, end = seen
+    started, asked, replied, call, first, vitals, _, second, end = seen
     run = cli_json("show")[0]
+    assert [asked["message"], replied["message"]] == run["messages"]
+    assert [call["call"]] == run["steps"][0]["calls"]
     assert started == {"started": "ask", "input": {"question": "Who?"}}
     for mirrored, stored in zip([first["step"], second["step"]], run["steps"], strict=True):
         assert mirrored == stored | {"input": mirrored["input"]}

@@ -24,6 +24,8 @@ pub mod signal {
     pub const TICK: u32 = 5;
     pub const SIGHT_LOST: u32 = 6;
     pub const END: u32 = 7;
+    pub const MESSAGE: u32 = 8;
+    pub const CALL: u32 = 9;
 }
 
 /// What a [`Datum`] is.

@@ -1,7 +1,8 @@
 //! Rebuilds the core's types from the fields of a signal.
 
 use argus_core::{
-    Call, Ending, Failure, Object, Signal, Status, Step, Subject, Timestamp, Usage, Value, Vitals,
+    Call, Ending, Failure, Message, Object, Signal, Status, Step, Subject, Timestamp, Usage, Value,
+    Vitals,
 };
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
@@ -18,6 +19,8 @@ impl Decoder {
         match kind {
             signal::STEP_STARTED => observe(Signal::StepStarted(self.started(part))),
             signal::STEP => observe(Signal::Step(self.ended(part))),
+            signal::MESSAGE => observe(Signal::Message(&message(part))),
+            signal::CALL => observe(Signal::Call(&call(part))),
             signal::VITALS => observe(Signal::Vitals(&vitals(part))),
             signal::OBJECT => observe(Signal::Object(&Object::new(
                 subject(part.field("subject")),
@@ -28,6 +31,7 @@ impl Decoder {
             signal::END => {
                 let mut ending = Ending::new(variant(part.field("status")));
                 (ending.output, ending.error) = (part.field("output").value(), failure(part));
+                ending.unanswered = part.field("unanswered").items().map(call).collect();
                 observe(Signal::End(&ending));
             }
             _ => {}
@@ -95,9 +99,63 @@ fn call(part: Part<'_>) -> Call {
     (call.arguments, call.result) = (part.field("arguments").value(), part.field("result").value());
     call.requested_tools = texts(part.field("requested_tools"));
     call.usage =
-        Usage::new(part.field("input_tokens").count(), part.field("output_tokens").count());
+        Usage::new(part.field("input_tokens").count(), part.field("output_tokens").count())
+            .with_cached(part.field("cached_tokens").count());
     call.error = failure(part);
+    call.agent = part.field("agent").optional_text();
+    call.started_at =
+        part.field("started_at").unless_null().map(|at| Timestamp::from_micros(at.count()));
+    call.duration_ms = part.field("duration_ms").unless_null().map(|ms| ms.float());
+    call.location = part.field("location").optional_text();
+    call.source_id = part.field("source_id").optional_text();
+    call.tools = part.field("tools").value();
+    call.parent = part.field("parent").optional_text();
+    call.index = part.field("index").count() as u32;
+    let range =
+        |range: Part<'_>| range.field("start").count() as u32..range.field("end").count() as u32;
+    call.given = part.field("given").items().map(range).collect();
+    call.reply = position(part.field("reply"));
+    call.asked_by = position(part.field("asked_by"));
+    call.handed_from = part.field("handed_from").optional_text();
+    call.step = position(part.field("step"));
+    call.node = part.field("node").optional_text();
     call
+}
+
+fn position(part: Part<'_>) -> Option<u32> {
+    Some(part.unless_null()?.count() as u32)
+}
+
+fn message(part: Part<'_>) -> Message {
+    let parts = part.field("parts").items().map(message_part).collect();
+    let mut message = Message::new(variant(part.field("role")), parts);
+    message.index = part.field("index").count() as u32;
+    message.agent = part.field("agent").optional_text();
+    message.finish_reason = part.field("finish_reason").optional_text();
+    message.source_id = part.field("source_id").optional_text();
+    message.follows = position(part.field("follows"));
+    message.step = position(part.field("step"));
+    message.node = part.field("node").optional_text();
+    message
+}
+
+fn message_part(part: Part<'_>) -> argus_core::Part {
+    use argus_core::Part::{Media, Reasoning, Refusal, Text, Unknown, Unread};
+    let text = |name| part.field(name).text();
+    let value = |name| part.field(name).value();
+    match text("type") {
+        "text" => Text { text: value("text") },
+        "reasoning" => Reasoning { text: value("text") },
+        "refusal" => Refusal { text: value("text") },
+        "tool_call" => argus_core::Part::tool_call(text("id"), text("name"), value("arguments")),
+        "tool_result" => {
+            let is_error = part.field("is_error").count() != 0;
+            argus_core::Part::tool_result(text("id"), text("name"), value("content"), is_error)
+        }
+        "media" => Media { kind: text("kind").to_owned() },
+        "unread" => Unread { what: text("what").to_owned() },
+        _ => Unknown,
+    }
 }
 
 fn failure(owner: Part<'_>) -> Option<Failure> {

@@ -1,9 +1,11 @@
 //! Shows signals to a plugin in place. The field names here are part of the ABI: only add.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use argus_core::{
-    Call, CallKind, Ending, Failure, Kind, Object, Signal, Status, Step, Subject, Value, Vitals,
+    Call, CallKind, Ending, Failure, Kind, Message, Object, Part, Role, Signal, Status, Step,
+    Subject, Value, Vitals,
 };
 
 use crate::abi::{Datum, Handle, Host, Text, kind, no_extension, signal};
@@ -38,12 +40,19 @@ mod source {
     pub(super) const CALLS: u32 = 9;
     pub(super) const TEXTS: u32 = 10;
     pub(super) const INDEXES: u32 = 11;
+    pub(super) const MESSAGE: u32 = 12;
+    pub(super) const PARTS: u32 = 13;
+    pub(super) const PART: u32 = 14;
+    pub(super) const RANGES: u32 = 15;
+    pub(super) const RANGE: u32 = 16;
 }
 
 pub(super) fn of_signal(shown: Signal<'_>) -> Option<(u32, Datum)> {
     Some(match shown {
         Signal::StepStarted(step) => (signal::STEP_STARTED, record(source::STEP, step)),
         Signal::Step(step) => (signal::STEP, record(source::STEP, step)),
+        Signal::Message(message) => (signal::MESSAGE, record(source::MESSAGE, message)),
+        Signal::Call(call) => (signal::CALL, record(source::CALL, call)),
         Signal::Vitals(vitals) => (signal::VITALS, record(source::VITALS, vitals)),
         Signal::Object(object) => (signal::OBJECT, record(source::OBJECT, object)),
         Signal::Tick => (signal::TICK, NULL),
@@ -90,6 +99,10 @@ fn text(text: &str) -> Datum {
 
 fn optional(maybe: &Option<String>) -> Datum {
     maybe.as_deref().map_or(NULL, text)
+}
+
+fn position(maybe: Option<u32>) -> Datum {
+    maybe.map_or(NULL, count)
 }
 
 fn failure(maybe: &Option<Failure>) -> Datum {
@@ -159,7 +172,66 @@ fn call_field(call: &Call, name: &str) -> Datum {
         "finish_reason" => optional(&call.finish_reason),
         "input_tokens" => count(call.usage.input_tokens),
         "output_tokens" => count(call.usage.output_tokens),
+        "cached_tokens" => count(call.usage.cached_tokens),
         "error" => failure(&call.error),
+        "agent" => optional(&call.agent),
+        "started_at" => call.started_at.map_or(NULL, |time| count(time.micros())),
+        "duration_ms" => call.duration_ms.map_or(NULL, |ms| number(kind::FLOAT, ms.to_bits())),
+        "location" => optional(&call.location),
+        "source_id" => optional(&call.source_id),
+        "tools" => value(&call.tools),
+        "parent" => optional(&call.parent),
+        "index" => count(call.index),
+        "given" => list(source::RANGES, &call.given),
+        "reply" => position(call.reply),
+        "asked_by" => position(call.asked_by),
+        "handed_from" => optional(&call.handed_from),
+        "step" => position(call.step),
+        "node" => optional(&call.node),
+        _ => NULL,
+    }
+}
+
+fn message_field(message: &Message, name: &str) -> Datum {
+    match name {
+        "index" => count(message.index),
+        "role" => text(match message.role {
+            Role::System => "system",
+            Role::User => "user",
+            Role::Assistant => "assistant",
+            Role::Tool => "tool",
+            _ => "unknown",
+        }),
+        "parts" => list(source::PARTS, &message.parts),
+        "agent" => optional(&message.agent),
+        "finish_reason" => optional(&message.finish_reason),
+        "source_id" => optional(&message.source_id),
+        "follows" => position(message.follows),
+        "step" => position(message.step),
+        "node" => optional(&message.node),
+        _ => NULL,
+    }
+}
+
+fn part_field(part: &Part, field: &str) -> Datum {
+    match (part, field) {
+        (Part::Text { .. }, "type") => text("text"),
+        (Part::Reasoning { .. }, "type") => text("reasoning"),
+        (Part::Refusal { .. }, "type") => text("refusal"),
+        (Part::ToolCall { .. }, "type") => text("tool_call"),
+        (Part::ToolResult { .. }, "type") => text("tool_result"),
+        (Part::Media { .. }, "type") => text("media"),
+        (Part::Unread { .. }, "type") => text("unread"),
+        (Part::Text { text } | Part::Reasoning { text } | Part::Refusal { text }, "text") => {
+            value(text)
+        }
+        (Part::ToolCall { id, .. } | Part::ToolResult { id, .. }, "id") => text(id),
+        (Part::ToolCall { name, .. } | Part::ToolResult { name, .. }, "name") => text(name),
+        (Part::ToolCall { arguments, .. }, "arguments") => value(arguments),
+        (Part::ToolResult { content, .. }, "content") => value(content),
+        (Part::ToolResult { is_error, .. }, "is_error") => number(kind::BOOL, (*is_error).into()),
+        (Part::Media { kind }, "kind") => text(kind),
+        (Part::Unread { what }, "what") => text(what),
         _ => NULL,
     }
 }
@@ -185,6 +257,10 @@ unsafe extern "C" fn field(datum: &Datum, name: Text<'_>) -> Datum {
         match (datum.source, name.as_str()) {
             (source::STEP, name) => step_field(&*at.cast(), name),
             (source::CALL, name) => call_field(&*at.cast(), name),
+            (source::MESSAGE, name) => message_field(&*at.cast(), name),
+            (source::PART, name) => part_field(&*at.cast(), name),
+            (source::RANGE, "start") => count((*at.cast::<Range<u32>>()).start),
+            (source::RANGE, "end") => count((*at.cast::<Range<u32>>()).end),
             (source::VITALS, name) => vitals_field(&*at.cast(), name),
             (source::VALUE, name) => (*at.cast::<Value>()).get(name).map_or(NULL, value),
             (source::FAILURE, "type") => text(&(*at.cast::<Failure>()).class),
@@ -200,6 +276,9 @@ unsafe extern "C" fn field(datum: &Datum, name: Text<'_>) -> Datum {
             (source::SUBJECT, "name") => text(&(*at.cast::<Subject>()).name),
             (source::ENDING, "status") => status((*at.cast::<Ending>()).status),
             (source::ENDING, "output") => value(&(*at.cast::<Ending>()).output),
+            (source::ENDING, "unanswered") => {
+                list(source::CALLS, &(*at.cast::<Ending>()).unanswered)
+            }
             (source::ENDING, "error") => failure(&(*at.cast::<Ending>()).error),
             _ => NULL,
         }
@@ -217,6 +296,8 @@ unsafe extern "C" fn child(datum: &Datum, index: usize) -> Datum {
                 parent.item(index).or_else(|| Some(parent.entry(index)?.1)).map_or(NULL, value)
             }
             source::CALLS => record(source::CALL, &*at.cast::<Call>().add(index)),
+            source::PARTS => record(source::PART, &*at.cast::<Part>().add(index)),
+            source::RANGES => record(source::RANGE, &*at.cast::<Range<u32>>().add(index)),
             source::TEXTS => text(&*at.cast::<String>().add(index)),
             source::INDEXES => count(*at.cast::<u32>().add(index)),
             _ => NULL,

@@ -23,6 +23,8 @@ impl Detector for Mirror {
                     kept.push(step.update.clone());
                     json!({"step": step})
                 }
+                Signal::Message(message) => json!({"message": message}),
+                Signal::Call(call) => json!({"call": call}),
                 Signal::Vitals(vitals) => json!({"vitals": vitals}),
                 Signal::Object(object) => {
                     sink.wake_at(now);
