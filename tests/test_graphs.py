@@ -5,6 +5,7 @@ The programs and their labels were written by a model.
 
 import dataclasses
 import importlib.util
+import re
 import sys
 
 import pytest
@@ -73,27 +74,26 @@ def test_program(path):
     cause = trace.forensics.root_cause
     if program.EXPECT["root_cause"]:
         assert cause.node.rpartition("/")[2] == program.EXPECT["root_cause"]
-    # A node with no function of the user's is placed where its graph was compiled.
-    assert cause.location.startswith((f"{path}:", f"{__file__}:"))
+    # A node with no function of the user's has no place.
+    assert cause.location is None or cause.location.startswith(f"{path}:")
     assert trace.forensics.chain[0].step == cause.step
     assert trace.steps[cause.step].node == cause.node
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_each_rule_has_a_program_and_reads_as_it_did():
-    examples = {}
+def test_each_alarm_reads_as_it_did_and_each_rule_has_a_case():
+    lines, kinds = [], set()
     for path in (path for path in PROGRAMS if path.stem.startswith("bad_")):
-        for finding in watched(path, persist_state=False)[1].detections:
-            if finding.severity != "info":
-                examples.setdefault(finding.kind, f"{path.stem}: {finding.message}")
-    tested_elsewhere = {
-        "rejected_action",
-        "near_timeout",
-        "too_fast",
-        "validator",
-        "token_burn",
-        "over_budget",
-        "semantic_judge",
-    }
-    assert examples.keys() | tested_elsewhere == {r["kind"] for r in cli_json("detectors")}
-    assert_snapshot("messages.txt", "".join(f"{k}\n  {v}\n" for k, v in sorted(examples.items())))
+        trace = watched(path, persist_state=False)[1]
+        lines.append(path.stem)
+        for found in (found for found in trace.detections if found.severity != "info"):
+            kinds.add(found.kind)
+            lines.append(f"  {found.kind} at `{found.node}`: {found.message}")
+        if cause := trace.forensics and trace.forensics.root_cause:
+            lines.append(f"  cause: `{cause.tool or cause.node}`")
+    assert_snapshot("alarms.txt", re.sub(r"0x[0-9a-f]+", "0x", "\n".join([*lines, ""])))
+
+    in_rust = {path.stem for path in (ROOT / "argus-watch/tests/conversations").glob("*.txt")}
+    with_options = "near_timeout too_fast validator token_burn over_budget semantic_judge".split()
+    listed = {rule["kind"] for rule in cli_json("detectors") if "k8s" not in rule["kind"]}
+    assert listed - kinds - in_rust == set(with_options)
