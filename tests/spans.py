@@ -61,7 +61,7 @@ def tool(convention, name, arguments, result):
     }
 
 
-def trace(calls, answer="It arrives on Monday.", convention="genai", resource=None):
+def trace(calls, answer="It arrives on Monday.", convention="genai", resource=None, asked=None):
     """`calls` are a tool's name, arguments and result. With no answer, the last one crashes.
     Span 1 is the root, and the nth tool's span is 2n + 1."""
     work = [
@@ -74,6 +74,9 @@ def trace(calls, answer="It arrives on Monday.", convention="genai", resource=No
     for call in calls:
         work += [model(convention, None, call[0]), tool(convention, *call)]
     work += [model(convention, answer, None)] * bool(answer)
+    if asked:
+        given = [{"role": "user", "parts": [{"type": "text", "content": asked}]}]
+        work[1]["gen_ai.input.messages"] = json.dumps(given)
     trace_id, start, spans = secrets.token_hex(16), time.time_ns(), []
     for number, attributes in enumerate(work, 1):
         times = {

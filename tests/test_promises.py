@@ -65,3 +65,17 @@ def test_a_released_store_opens_whole(full, store):
         assert printed and is_within(printed, full.json(*command.split(), "--store", "copy")), (
             command
         )
+
+
+@pytest.mark.parametrize("store", STORES, ids=lambda path: path.name)
+def test_a_released_store_takes_a_new_decision(full, store):
+    shutil.copytree(store, "copy")
+    [waiting] = [
+        i for i in full.json("incidents", "list", "--store", "copy") if i["recommendation"]
+    ]
+    before = len(full.json("audit", "export", "--store", "copy"))
+    digest = waiting["recommendation"]["plan"]["digest"]
+    decision = ["approve", waiting["id"], "--plan", digest, "--reason", "It is right."]
+    full.json("incidents", *decision, "--store", "copy")
+    assert len(full.json("audit", "export", "--store", "copy")) == before + 1
+    assert full.run("audit", "verify", "--store", "copy").returncode == 0
