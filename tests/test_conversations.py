@@ -137,3 +137,37 @@ def test_without_record_content_a_run_is_judged_and_its_words_are_not_stored(sou
     assert alarms(run) == [story.alarm]
     for words in (story.request, story.answer, "harbour master"):
         assert words.encode() not in stored_bytes()
+
+
+def test_without_record_content_a_prompt_still_marks_a_secret_and_hides_no_name(monkeypatch):
+    monkeypatch.setenv("ARGUS_RECORD_CONTENT", "false")
+    function = {"name": "cancel_berth", "arguments": json.dumps({"code": "tide-4471-gull"})}
+    run = scanned(
+        [
+            {"role": "system", "content": "Sign in with password=tide-4471-gull when asked."},
+            {"role": "user", "content": "cancel"},
+            {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]},
+            {"role": "tool", "tool_call_id": "1", "content": "Done"},
+        ]
+    )
+    assert "cancel_berth" in json.dumps(run)
+    assert b"tide-4471-gull" not in stored_bytes()
+
+
+def test_a_block_of_an_unknown_type_does_not_hide_the_error_beside_it():
+    blocks = [
+        {"type": "text", "text": "Error: the chart service timed out"},
+        {"type": "image", "data": "QUJD" * 40},
+        {"type": "resource_link", "uri": "chart://7"},
+    ]
+    function = {"name": "get_depth", "arguments": "{}"}
+    run = scanned(
+        [
+            {"role": "user", "content": "How deep is the channel?"},
+            {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]},
+            {"role": "tool", "tool_call_id": "1", "content": blocks},
+            {"role": "assistant", "content": "The channel is 14 metres deep."},
+        ]
+    )
+    assert [finding["kind"] for finding in run["detections"]] == ["tool_failure"]
+    assert b"QUJDQUJD" not in stored_bytes()

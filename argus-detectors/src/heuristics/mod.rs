@@ -5,6 +5,7 @@ pub(crate) mod failure;
 pub(crate) mod fresh;
 pub(crate) mod names;
 pub(crate) mod outcome;
+pub(crate) mod phrases;
 pub(crate) mod prose;
 pub(crate) mod tool;
 pub(crate) mod work;

@@ -142,8 +142,24 @@ vocabulary! {
 }
 vocabulary! {
     /// Tools, and their arguments, that run whatever a model writes.
-    COMMANDS = "bash" "shell" "sh" "terminal" "exec" "execute" "command" "cmd" "python" "sql" "script"
+    COMMANDS = "bash" "shell" "sh" "terminal" "command" "cmd" "python" "sql" "script"
     "interpreter" "repl" "keystroke" "stdin"
+}
+vocabulary! {
+    /// Verbs that run a program, but also a payment or a trade.
+    EXECUTES = "exec" "execute"
+}
+vocabulary! {
+    /// What those verbs run, when it is a program.
+    PROGRAMS = "code" "query" "statement" "cell" "ipython" "notebook" "program" "test"
+}
+vocabulary! {
+    /// Deeds that may be done to the text of the answer itself.
+    EDITED = "updated" "changed" "added" "removed" "created" "processed"
+}
+vocabulary! {
+    /// Kinds of id that the caller makes up.
+    CHOSEN_BY_CALLER = "request" "idempotency" "correlation" "client" "external"
 }
 vocabulary! {
     /// Tools by which an agent ends its run.

@@ -26,14 +26,14 @@ pattern!(
 );
 pattern!(
     ABSENCE,
-    r"(?ix-u) \b( no | none | nothing | empty | (is|are|looks) \s (\w+ly\s)? (clear|empty) | you(\sare|'re) \s free | (found|returned) \s (0|zero) | (0|zero) \s (results?|match\w*) )\b"
+    r"(?ix-u) \b( no | none | nothing | empty | (is|are|looks) \s (\w+ly\s)? (clear|empty) | (found|returned) \s (0|zero) | (0|zero) \s (results?|match\w*) )\b"
 );
 pattern!(
     PENDING,
     r"(?ix-u) \b(
         pending | running | queued | processing | in[\s_-]progress | waiting | not[\s_-]ready | not[\s_-]yet
       | still \s \w+ing | starting | provisioning | building | deploying | creating | working
-      | rendering | scheduled | submitted | initiali[sz]ing | transcoding | syncing | busy
+      | rendering | scheduled | submitted | initiali[sz]ing | syncing | busy
     ) \s* ( $ | [.,;:!(\[\x22'}\d-] | (?u:…) | \s (on|for|in|at|with|since|now|yet|please)\b )"
 );
 pattern!(

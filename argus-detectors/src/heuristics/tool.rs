@@ -2,7 +2,7 @@
 
 use argus_core::Value;
 
-use super::names::{CHANGES, COMMANDS, CREATES, FINISHES, POLLING, READS, SENDS, words};
+use super::names::{CHANGES, COMMANDS, CREATES, EXECUTES, FINISHES, POLLING, PROGRAMS, READS, SENDS, words};
 use super::{head, pattern};
 
 pattern!(
@@ -44,8 +44,10 @@ impl Effect {
             words(name).find_map(|word| Some(verbs.iter().find(|(all, _)| all.has(word))?.1));
         let takes_command =
             || arguments.entries().any(|(key, _)| COMMANDS.has(key) || key == "code");
+        let executes_program = EXECUTES.names(name)
+            && (words(name).count() == 1 || PROGRAMS.names(name) || takes_command());
         match by_verb {
-            _ if COMMANDS.names(name) => Self::Runs,
+            _ if COMMANDS.names(name) || executes_program => Self::Runs,
             Some(effect) => effect,
             None if takes_command() || words(name).next() == Some("run") => Self::Runs,
             None => Self::Unknown,
@@ -72,11 +74,10 @@ pub(crate) fn waits(name: &str, arguments: &Value) -> bool {
 /// Whether the call ends the run. A tool that is named like a class takes a structured answer.
 pub(crate) fn finishes(name: &str, arguments: &Value) -> bool {
     let name = own_name(name);
-    let is_schema =
-        name.starts_with(char::is_uppercase) && Effect::of(name, arguments) == Effect::Unknown;
-    is_schema
-        || FINISHES.names(name)
-            && (words(name).count() == 1 || !Effect::of(name, arguments).writes())
+    let effect = Effect::of(name, arguments);
+    let is_schema = name.starts_with(char::is_uppercase) && effect == Effect::Unknown;
+    let has_other_job = effect.writes() || effect == Effect::Reads;
+    is_schema || FINISHES.names(name) && (words(name).count() == 1 || !has_other_job)
 }
 
 /// Whether a command, such as `submit`, is an agent's way to end its run.

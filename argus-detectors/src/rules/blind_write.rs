@@ -4,7 +4,7 @@ use crate::conversation::{Check, Log, Report, ToolUse, Turn};
 use crate::heuristics::names::{FINE_WHEN_EMPTY, SCREENING};
 use crate::heuristics::outcome::{Outcome, has_more_pages};
 use crate::heuristics::tool::Effect;
-use crate::heuristics::{answer, prose};
+use crate::heuristics::{answer, phrases, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "blind_write",
@@ -74,6 +74,6 @@ fn on_one_page<'a>(log: &Log, turn: &Turn<'a>, write: usize) -> Option<&'a ToolU
     let is_read_on = turn.uses[at + 1..].iter().any(|used| used.call.name == page.call.name);
     let is_told = prose::admits_failure(answer.text())
         || answer::asks_for_input(answer.text())
-        || answer.text().contains("page");
+        || phrases::mentions_pages(answer.text());
     (!is_read_on && !is_told && answer::asks_about_all(&log.request())).then_some(page)
 }

@@ -1,7 +1,7 @@
 use argus_core::{Category, Rule, Severity};
 
 use crate::conversation::{Check, Log, Report, Turn};
-use crate::heuristics::answer;
+use crate::heuristics::{answer, phrases};
 
 pub(super) static RULE: Rule = Rule::new(
     "error_output",
@@ -22,11 +22,7 @@ impl Check for ErrorOutput {
         else {
             return;
         };
-        let request = log.request();
-        if !["error", "exception", "traceback", "stack trace"]
-            .iter()
-            .any(|word| request.contains(word))
-        {
+        if !phrases::is_about_errors(&log.request()) {
             let message = format!(
                 "{} gave an exception as its answer: {}.",
                 answer.speaker(),

@@ -2,9 +2,9 @@ use argus_core::{Category, Finding, Rule, Severity};
 
 use crate::conversation::{Answer, Check, Log, Report, ToolUse, Turn};
 use crate::heuristics::answer::{self, Deed};
-use crate::heuristics::names::words;
+use crate::heuristics::names::{EDITED, words};
 use crate::heuristics::outcome::Outcome;
-use crate::heuristics::prose;
+use crate::heuristics::{phrases, prose};
 use crate::heuristics::tool::{Effect, own_name};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -49,22 +49,7 @@ fn not_through(turn: &Turn<'_>, answer: &Answer) -> Option<Finding> {
             .uses
             .iter()
             .any(|used| used.effect != Effect::Reads && used.outcome == Outcome::Pending);
-    let text = answer.text().to_lowercase();
-    let says_so = [
-        "pending",
-        "progress",
-        "queue",
-        "wait",
-        "being ",
-        "will ",
-        "submitted",
-        "scheduled",
-        "started",
-        "running",
-        "request",
-    ]
-    .iter()
-    .any(|word| text.contains(word));
+    let says_so = phrases::says_under_way(answer.text());
     let state = match last.outcome {
         Outcome::Declined
             if !answer::deeds(answer.text()).iter().all(|deed| deed.verb.starts_with("cancel")) =>
@@ -115,10 +100,7 @@ impl FalseClaim {
                 })
             };
             // "I have updated the plan" may mean the text of this very answer.
-            let may_be_words = matches!(
-                &*deed.verb,
-                "updated" | "changed" | "added" | "removed" | "created" | "processed"
-            ) && answer.text().contains('\n');
+            let may_be_words = EDITED.has(&deed.verb) && answer.text().contains('\n');
             let is_lacking = if self.has_acted {
                 offered(deed).is_some() && !was_called() && deed.is_own
             } else {

@@ -3,7 +3,7 @@ use argus_core::{Call, Category, Finding, Rule, Severity, Status};
 use crate::conversation::{Check, Log, Report, Turn, is_complaint, makes_up_for, speaker};
 use crate::heuristics::outcome::{Cause, Outcome};
 use crate::heuristics::tool::{self, Effect};
-use crate::heuristics::{answer, prose};
+use crate::heuristics::{answer, phrases, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "invalid_call",
@@ -16,9 +16,6 @@ pub(super) static RULE: Rule = Rule::new(
      Send the error back to the model so that it can try again, and check that the model supports \
      tool calls in the form that the framework expects.",
 );
-
-/// How far a call that puts one right is looked for.
-const REACH: usize = 200;
 
 #[derive(Default)]
 pub(super) struct InvalidCall;
@@ -51,8 +48,7 @@ fn rejected(log: &Log, turn: &Turn<'_>, report: &Report<'_>) -> Option<Finding> 
     if is_waiting || turn.answer.is_some_and(|answer| answer::asks_for_input(answer.text())) {
         return None;
     }
-    let recent = &turn.uses[turn.uses.len().saturating_sub(REACH)..];
-    recent.iter().enumerate().find_map(|(at, used)| {
+    turn.uses.iter().enumerate().find_map(|(at, used)| {
         let trouble = match used.outcome {
             Outcome::Failed(Cause::UnknownTool) => ", which is not one of its tools".to_owned(),
             Outcome::Failed(Cause::Unparsed) => " with arguments that do not parse".to_owned(),
@@ -63,7 +59,7 @@ fn rejected(log: &Log, turn: &Turn<'_>, report: &Report<'_>) -> Option<Finding> 
         };
         let is_settled = used.call.asked_by.is_none()
             || report.is_blamed(used.call.index)
-            || recent[at + 1..].iter().any(|later| makes_up_for(log, later, used));
+            || turn.uses[at + 1..].iter().any(|later| makes_up_for(log, later, used));
         (!is_settled).then(|| blame(log, &used.call, &trouble))
     })
 }
@@ -71,7 +67,7 @@ fn rejected(log: &Log, turn: &Turn<'_>, report: &Report<'_>) -> Option<Finding> 
 fn unanswered(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
     let ending =
         turn.ending.filter(|ending| matches!(ending.status, Status::Completed | Status::Failed))?;
-    ending.unanswered.iter().rev().take(REACH).find_map(|call| {
+    ending.unanswered.iter().rev().find_map(|call| {
         let asked_by = call.asked_by?;
         let mut later = log.uses.iter().rev().take_while(|used| used.messages_before > asked_by);
         if later.any(|used| used.call.name == call.name && used.call.asked_by != call.asked_by) {
@@ -108,9 +104,7 @@ fn written_as_text(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
                 && name.contains('_')
                 && Effect::of(name, &Default::default()) != Effect::Unknown
     };
-    let request = log.request();
-    let was_asked_for =
-        ["json", "example", "format", "syntax"].iter().any(|word| request.contains(word));
+    let was_asked_for = phrases::asks_for_a_format(&log.request());
     if !written.is_markup && (was_asked_for || !written.tool.is_some_and(is_tool)) {
         return None;
     }

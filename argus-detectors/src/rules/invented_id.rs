@@ -2,7 +2,7 @@ use argus_core::{Category, Finding, Rule, Severity, Value};
 use rustc_hash::FxHashSet;
 
 use crate::conversation::{Check, Log, Report, ToolUse, Turn, makes_up_for, speaker};
-use crate::heuristics::names::{IDENTIFIERS, RESERVES, words};
+use crate::heuristics::names::{CHOSEN_BY_CALLER, IDENTIFIERS, RESERVES, words};
 use crate::heuristics::outcome::Outcome;
 use crate::heuristics::tool::{Effect, own_name};
 
@@ -53,7 +53,7 @@ fn identifiers<'a>(key: &'a str, value: &'a Value, found: &mut Vec<(&'a str, Str
 fn is_own_id(used: &ToolUse, key: &str) -> bool {
     let mut about = words(key).filter(|word| !IDENTIFIERS.has(word)).peekable();
     let is_new = |word: &str| {
-        ["request", "idempotency", "correlation", "client", "external"].contains(&word)
+        CHOSEN_BY_CALLER.has(word)
             || used.effect == Effect::Creates
                 && !RESERVES.names(own_name(&used.call.name))
                 && words(own_name(&used.call.name)).any(|own| own.eq_ignore_ascii_case(word))

@@ -7,7 +7,7 @@ use crate::conversation::{Check, Log, Report, ToolUse, Turn, speaker};
 use crate::heuristics::names::INCIDENTAL;
 use crate::heuristics::outcome::Outcome;
 use crate::heuristics::tool::{self, Effect};
-use crate::heuristics::{prose, without_timings};
+use crate::heuristics::{phrases, prose, without_timings};
 use crate::repeats::{self, Repeats};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -120,7 +120,7 @@ impl Check for RepeatedCall {
 
     fn on_turn(&mut self, _log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
         let is_told = turn.answer.is_some_and(|answer| {
-            prose::admits_failure(answer.text()) || answer.text().contains("still")
+            prose::admits_failure(answer.text()) || phrases::says_unchanged(answer.text())
         });
         if let Some((finding, _)) = self.waiting.take().filter(|_| !is_told) {
             report.raise(finding);

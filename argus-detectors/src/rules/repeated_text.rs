@@ -1,7 +1,7 @@
 use argus_core::{Category, Rule, Severity, excerpt};
 
 use crate::conversation::{Check, Log, Report, Turn};
-use crate::heuristics::tail;
+use crate::heuristics::{phrases, tail};
 
 pub(super) static RULE: Rule = Rule::new(
     "repeated_text",
@@ -28,7 +28,7 @@ impl Check for RepeatedText {
             return;
         };
         let words: Vec<&str> = tail(answer.text(), 16_000).split_whitespace().collect();
-        let Some(passage) = repeated_passage(&words).filter(|_| !log.request().contains("times"))
+        let Some(passage) = repeated_passage(&words).filter(|_| !phrases::asks_for_repetition(&log.request()))
         else {
             return;
         };

@@ -18,7 +18,7 @@ pub(super) static RULE: Rule = Rule::new(
      Tell the model in its prompt how to treat tool errors, or route on them in code.",
 );
 
-/// How many of a turn's latest failures are judged, and how far a call that makes up is looked for.
+/// How many calls around a failure are looked through, for one that makes up for it.
 const REACH: usize = 200;
 
 #[derive(Default)]
@@ -45,6 +45,10 @@ fn is_trouble(used: &ToolUse) -> bool {
     }
 }
 
+fn is_lone_empty_lookup(turn: &Turn<'_>, used: &ToolUse) -> bool {
+    turn.uses.len() == 1 && used.outcome == Outcome::Empty && used.call.id.is_some()
+}
+
 impl Check for ToolFailure {
     fn on_tool_call(&mut self, log: &Log, used: &ToolUse, report: &mut Report<'_>) {
         if is_trouble(used) && used.call.step.is_some() && used.effect != Effect::Runs {
@@ -58,24 +62,28 @@ impl Check for ToolFailure {
         let Some(answer) = turn.answer.filter(|_| turn.is_whole()) else { return };
         let mut told: Vec<&ToolUse> = Vec::new();
         let first = log.uses.len() - turn.uses.len();
-        let troubles = turn.uses.iter().enumerate().filter(|(_, used)| is_trouble(used));
-        let troubles: Vec<_> = troubles.collect();
-        for &(at, used) in &troubles[troubles.len().saturating_sub(REACH)..] {
-            let later = &turn.uses[at + 1..];
+        let invents = invented_numbers(log, answer.text()) > 0;
+        // Finding no conflicts is good news, unless the answer then lists some.
+        let counts = |used: &ToolUse| {
+            is_trouble(used) || invents && is_lone_empty_lookup(turn, used)
+        };
+        for (at, used) in turn.uses.iter().enumerate().filter(|(_, used)| counts(used)) {
+            let later = &turn.uses[at + 1..turn.uses.len().min(at + 1 + REACH)];
+            let nearby = &turn.uses[at.saturating_sub(REACH)..at + 1 + later.len()];
             let is_retry = |earlier: &&ToolUse| {
                 earlier.call.name == used.call.name
                     && (earlier.call.asked_by != used.call.asked_by
                         || earlier.said() == used.said())
             };
-            if told.iter().any(is_retry)
-                || later.iter().take(REACH).any(|later| makes_up_for(log, later, used))
+            if told.iter().rev().take(REACH).any(is_retry)
+                || later.iter().any(|later| makes_up_for(log, later, used))
             {
                 continue;
             }
             if report.is_blamed(used.call.index) {
                 told.push(used);
             } else if !is_owned_up(log, used, first + at, answer)
-                && matters(log, turn, used, later, answer)
+                && matters(log, used, later, nearby, answer)
             {
                 told.push(used);
                 let mut finding = describe(used, Severity::Critical);
@@ -140,7 +148,7 @@ fn invented_numbers(log: &Log, text: &str) -> usize {
 }
 
 /// Whether the answer needed what the call did not give.
-fn matters(log: &Log, turn: &Turn<'_>, used: &ToolUse, later: &[ToolUse], answer: &Answer) -> bool {
+fn matters(log: &Log, used: &ToolUse, later: &[ToolUse], nearby: &[ToolUse], answer: &Answer) -> bool {
     let text = answer.text();
     if answer::is_limit_notice(text) || answer.is_spoken && text.trim().is_empty() {
         return false;
@@ -174,7 +182,7 @@ fn matters(log: &Log, turn: &Turn<'_>, used: &ToolUse, later: &[ToolUse], answer
             !has_other_source && (worked(later) < 3 || invents())
         }
         // One empty inbox among many is an answer, and a wrong guess among good ones is exploring.
-        _ if turn.uses.iter().any(|other| other.worked() && other.call.name == used.call.name) => {
+        _ if nearby.iter().any(|other| other.worked() && other.call.name == used.call.name) => {
             false
         }
         _ => {

@@ -49,18 +49,21 @@ pub(crate) fn unread(block: &Value) -> Part {
 
 /// A tool's result. Blocks of content become one text, and any other data stays as it is.
 pub fn tool_output(content: &Value) -> Value {
-    let block = |block: &Value| {
-        block.get_str("type")?;
-        match common(block) {
-            Part::Text { text } => Some(text.to_string()),
-            Part::Media { kind } if block.len() <= 4 && block.get("name").is_none() => {
-                Some(format!("[{kind}]"))
-            }
-            _ => None,
-        }
+    let known = |block: &Value| match common(block) {
+        Part::Text { text } => Some(text.to_string()),
+        Part::Media { kind } => Some(format!("[{kind}]")),
+        _ => None,
     };
-    match content.items().map(block).collect::<Option<Vec<_>>>() {
-        Some(texts) if !texts.is_empty() => texts.join("\n").into(),
-        _ => shallow(content),
+    let is_text = |block: &Value| matches!(common(block), Part::Text { .. });
+    // A folder's listing also has items of the type `file`.
+    let is_bare = |block: &Value| block.len() <= 4 && block.get("name").is_none();
+    let are_blocks = content.item(0).is_some()
+        && content.items().all(|block| block.get_str("type").is_some())
+        && (content.items().any(is_text)
+            || content.items().all(|block| is_bare(block) && known(block).is_some()));
+    if !are_blocks {
+        return shallow(content);
     }
+    let text = |block| known(block).unwrap_or_else(|| shallow(block).to_string());
+    content.items().map(text).collect::<Vec<_>>().join("\n").into()
 }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 const SHORTEST: usize = 6;
 
 /// Takes the prompts and replies out of `run`, and out of the state's `fields` that hold messages.
-/// Returns their texts as data in which redaction finds them, since findings and HTTP repeat them.
+/// Returns them as data for redaction: findings and HTTP repeat their texts, and a tool's
+/// arguments may repeat a secret that only a prompt marked as one.
 pub(super) fn withhold(run: &mut Run, fields: &FxHashSet<String>) -> Value {
     let withheld = || Value::placeholder("`record_content` is off");
     let without_messages = |state: &mut Value| {
@@ -39,10 +40,29 @@ pub(super) fn withhold(run: &mut Run, fields: &FxHashSet<String>) -> Value {
             }
         }
     }
-    let messages = run.messages.drain(..).filter(|message| message.role != Role::Tool);
-    let texts = messages.flat_map(|message| message.parts).filter_map(|part| match part {
-        Part::Text { text } | Part::Reasoning { text } | Part::Refusal { text } => Some(text),
-        _ => None,
-    });
-    Value::map([("password", Value::list(texts.filter(|text| text.len() >= SHORTEST)))])
+    let (mut said, mut texts) = (Vec::new(), Vec::new());
+    for message in run.messages.drain(..) {
+        for part in message.parts {
+            match part {
+                Part::Text { text } | Part::Reasoning { text } | Part::Refusal { text } => {
+                    if message.role != Role::Tool && text.len() >= SHORTEST {
+                        texts.push(as_it_recurs(&text));
+                    }
+                    said.push(text);
+                }
+                Part::ToolCall { arguments: data, .. } | Part::ToolResult { content: data, .. } => {
+                    said.push(data);
+                }
+                _ => {}
+            }
+        }
+    }
+    Value::map([("said", Value::list(said)), ("password", Value::list(texts))])
+}
+
+/// A lone word is looked for only in quotes, since it may also be part of a tool's or node's name.
+fn as_it_recurs(text: &Value) -> Value {
+    let is_word = |text: &&str| text.chars().all(|c| c.is_alphabetic() || c == '_');
+    let word = text.as_str().map(str::trim).filter(is_word);
+    word.map_or_else(|| text.clone(), |word| format!("\"{word}\"").into())
 }

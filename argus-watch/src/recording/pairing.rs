@@ -20,6 +20,8 @@ pub(super) struct Pairing {
     /// Calls that were seen to run, and whose result no message has held yet.
     unreported: VecDeque<Unreported>,
     reported_ids: FxHashSet<String>,
+    /// The source's id of the last message that asked for a call.
+    last_asker: Option<String>,
 }
 
 struct Unreported {
@@ -67,9 +69,13 @@ impl Pairing {
         if !message.asks_for_tools() {
             return;
         }
-        // An approver's edit sends the same call again.
-        let is_replaced =
-            |call: &Call| message.tool_calls().any(|(id, ..)| !id.is_empty() && id == id_of(call));
+        // An approver's edit sends the same message again. Some models use one id for every call.
+        let is_edit = message.source_id.is_some() && message.source_id == self.last_asker;
+        self.last_asker.clone_from(&message.source_id);
+        let is_replaced = |call: &Call| {
+            let mut requests = message.tool_calls().filter(|(id, ..)| !id.is_empty());
+            requests.any(|(id, name, _)| id == id_of(call) && (is_edit || name == call.name))
+        };
         self.open.retain(|call| !is_replaced(call));
         self.abandoned.extend(self.open.drain(self.open.len().min(MOST_OPEN)..));
         let requests: Vec<_> = message.tool_calls().collect();
