@@ -49,5 +49,5 @@ def test_junit_keeps_text_as_text():
     assert cli("check", "--junit", "out.xml").returncode == 1
     assert '<a b="c">' in ElementTree.parse("out.xml").find(".//failure").get("message")
     traced(chain(typo), rules={"unknown_field": "off"})
-    assert cli("check", "--junit", "out.xml").returncode == 0
+    assert cli("check", "last", "--junit", "out.xml").returncode == 0
     assert ElementTree.parse("out.xml").find("testsuite").get("failures") == "0"

@@ -142,7 +142,7 @@ def test_without_record_content_a_run_is_judged_and_its_words_are_not_stored(sou
 def test_without_record_content_a_prompt_still_marks_a_secret_and_hides_no_name(monkeypatch):
     monkeypatch.setenv("ARGUS_RECORD_CONTENT", "false")
     function = {"name": "cancel_berth", "arguments": json.dumps({"code": "tide-4471-gull"})}
-    run = scanned(
+    scanned(
         [
             {"role": "system", "content": "Sign in with password=tide-4471-gull when asked."},
             {"role": "user", "content": "cancel"},
@@ -150,7 +150,7 @@ def test_without_record_content_a_prompt_still_marks_a_secret_and_hides_no_name(
             {"role": "tool", "tool_call_id": "1", "content": "Done"},
         ]
     )
-    assert "cancel_berth" in json.dumps(run)
+    assert b"cancel_berth" in stored_bytes()
     assert b"tide-4471-gull" not in stored_bytes()
 
 

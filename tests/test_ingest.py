@@ -206,6 +206,23 @@ def test_a_secret_that_one_request_marks_is_gone_from_the_others(full):
     assert hub.get("/api/v1/runs/last").json()["output"] == "I used [REDACTED]."
 
 
+def test_a_secret_is_known_to_another_server_on_the_store(full):
+    secret = "heron-" + "7f3a" * 200
+    document = trace([("log_in", {"password": secret}, "Welcome.")], f"I used x={secret}.")
+    answer, *rest = spans_of(document)
+    full.serve().post("/v1/traces", json=request(rest))
+    other = full.serve()
+    other.post("/v1/traces", json=request([answer]))
+    until(lambda: [run for run in other.get("/api/v1/runs").json() if run["step_count"] == 3])
+    assert other.get("/api/v1/runs/last").json()["output"] == "I used x=[REDACTED]."
+    with closing(sqlite3.connect(".argus/runs/argus.db")) as database:
+        waiting = [
+            zstandard.decompress(row[0]) for row in database.execute("SELECT body FROM spans")
+        ]
+        marks = database.execute("SELECT mark FROM secret_marks").fetchall()
+    assert len(waiting) == 2 and "7f3a7f3a" not in str([waiting, marks])
+
+
 def test_a_deep_argument_does_not_break_listings(full):
     hub, deep = full.serve(), json.loads("[" * 126 + "]" * 126)
     hub.post("/v1/traces", json=trace([("find", deep, "Error: no")]))

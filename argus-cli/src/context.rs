@@ -55,6 +55,12 @@ impl Context {
         Ok(self.store()?.context(none_yet)?.run(id)?)
     }
 
+    /// The id of the job whose runs this command makes.
+    pub(crate) fn job(&self) -> String {
+        let named = self.sources.variables.get("ARGUS_JOB").filter(|job| !job.is_empty());
+        named.cloned().unwrap_or_else(|| format!("{:x}-{:x}", now().micros(), std::process::id()))
+    }
+
     pub(crate) fn no_runs_yet(&self) -> Result<String> {
         Ok(format!(
             "no runs are stored in {}; record one with `argus run SCRIPT`",

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -112,6 +113,12 @@ pub struct RunSummary {
     pub review: Option<Review>,
     /// The run that this one replays.
     pub replay: Option<Replay>,
+    /// What the runs of one process, or of one scan, have in common. Only the store keeps it.
+    #[serde(skip)]
+    pub job: Option<String>,
+    /// If it was read from a trace or a log: from how many spans or messages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported_size: Option<u64>,
     /// The ids of incidents on its workload at the time. Filled in when it is loaded.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub incidents: Vec<String>,
@@ -166,6 +173,28 @@ impl Run {
     /// Every call, in order of step.
     pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
         self.steps.iter().flat_map(|step| &step.calls)
+    }
+
+    /// Roughly how many bytes of memory it takes. Parts that steps share count once.
+    pub fn size(&self) -> usize {
+        const RECORD: usize = 500;
+        const VALUE: usize = 32;
+        fn size(value: &Value, seen: &mut HashSet<usize>) -> usize {
+            if value.address().is_some_and(|address| !seen.insert(address)) {
+                return 0;
+            }
+            let parts: usize = value.children().map(|child| size(child, seen)).sum();
+            VALUE + value.as_str().map_or(parts, str::len)
+        }
+        let texts: Vec<Value> = self.messages.iter().map(Message::text).collect();
+        let values = [&self.input, &self.output]
+            .into_iter()
+            .chain(self.steps.last().map(|step| &step.input))
+            .chain(self.steps.iter().map(|step| &step.update))
+            .chain(self.calls().flat_map(|call| [&call.arguments, &call.result]))
+            .chain(&texts);
+        let mut seen = HashSet::new();
+        values.map(|value| RECORD + size(value, &mut seen)).sum()
     }
 
     /// The call with this index.

@@ -114,7 +114,7 @@ fn head(summary: &mut RunSummary, visit: Visit<'_>) {
     let RunSummary {
         graph, thread_id, metadata, detections, forensics, unread,
         id: _, status: _, started_at: _, duration_ms: _, step_count: _, usage: _, review: _,
-        replay: _, incidents: _,
+        replay: _, job: _, imported_size: _, incidents: _,
     } = summary;
     visit(Recorded::Data(metadata));
     texts(unread.iter_mut().chain(thread_id).chain([graph]), visit);

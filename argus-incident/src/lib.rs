@@ -40,7 +40,7 @@ pub use incident::{
 pub use investigate::investigate;
 pub use machine::{Decision, Effect, Event, Notice, Progress, Refusal};
 pub use proposal::{Proposal, Recommendation, Route, SourceEdit};
-pub use recurrence::{RunOutcome, review_run};
+pub use recurrence::{RunOutcome, fault_key, review_run};
 
 /// Shows an enumeration as JSON names it.
 macro_rules! display_as_json {

@@ -61,6 +61,11 @@ fn settle(incident: &mut Incident, run: &RunSummary) -> Vec<Effect> {
     Vec::new()
 }
 
+/// The key of the incident that this run's failure belongs to.
+pub fn fault_key(run: &RunSummary) -> Option<String> {
+    Some(Fingerprint::of(&Subject::graph(&*run.graph), run.main_alarm()?).to_string())
+}
+
 fn fault_of(run: &RunSummary) -> Option<Fault> {
     let (subject, alarm) = (Subject::graph(&*run.graph), run.main_alarm()?);
     let mut forensics = run.forensics.clone().unwrap_or_default();
@@ -69,7 +74,7 @@ fn fault_of(run: &RunSummary) -> Option<Fault> {
     cause.explanation = argus_core::excerpt(said, 399);
     let place = cause.location.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
     let node = cause.node.clone().or(alarm.node.clone()).unwrap_or(run.graph.clone());
-    let mut fault = Fault::new(Fingerprint::of(&subject, alarm).to_string(), subject, forensics);
+    let mut fault = Fault::new(fault_key(run)?, subject, forensics);
     let finding = alarm.clone().with_evidence("run", &*run.id);
     let mut symptom = Symptom::new(fault.subject.clone(), finding);
     symptom.count(&run.id, 1);

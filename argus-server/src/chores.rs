@@ -47,7 +47,10 @@ impl Chores {
     async fn analyse(&self) -> Result<(), StoreError> {
         let Some(app) = self.app.clone() else { return Ok(()) };
         blocking(&self.pool, move |store| {
-            while store.analyse_due(|id, batches| crate::ingest::analyse(&app, id, batches))? > 0 {}
+            while store
+                .analyse_due(|id, batches| crate::ingest::analyse(&app, store, id, batches))?
+                > 0
+            {}
             Ok(())
         })
         .await
@@ -67,7 +70,7 @@ impl Chores {
                 keep.since =
                     days.map(|days| crate::now() - Duration::from_secs((days * 86_400.0) as u64));
                 store.prune(keep)?;
-                store.keep_under(bytes)?;
+                store.keep_to_size(bytes)?;
             }
             store.tidy()
         })

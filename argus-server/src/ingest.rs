@@ -1,14 +1,12 @@
 //! `POST /v1/traces`, to the OTLP/HTTP specification.
 
-use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::atomic::Ordering;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use argus_core::Run;
 use argus_import::{Trace, Traces};
-use argus_store::SpanBatch;
+use argus_store::{SpanBatch, Store, StoreError};
 use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
@@ -25,31 +23,6 @@ use crate::{App, Shared};
 const QUIET: Duration = Duration::from_secs(10);
 
 const MOST_SPANS: usize = 50_000;
-const MOST_TRACES_WITH_SECRETS: usize = 5000;
-
-/// The secrets that recent traces have shown, since one request may mark a value that another
-/// only quotes. They are never stored, so other replicas do not know them.
-#[derive(Default)]
-pub(crate) struct KnownSecrets(Mutex<VecDeque<(String, Vec<String>)>>);
-
-impl KnownSecrets {
-    fn redact(&self, app: &App, trace_id: &str, trace: &mut Trace) {
-        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known: Vec<String> = all()
-            .iter()
-            .filter(|(id, _)| id == trace_id)
-            .flat_map(|(_, secrets)| secrets.clone())
-            .collect();
-        let mut found = app.redactor.all(|visit| trace.visit(visit), &known);
-        found.retain(|secret| !known.contains(secret) && secret.len() < 500);
-        found.truncate(20);
-        if !found.is_empty() {
-            let mut all = all();
-            all.truncate(MOST_TRACES_WITH_SECRETS);
-            all.push_front((trace_id.to_owned(), found));
-        }
-    }
-}
 
 /// `google.rpc.Status`, whose code the specification leaves unused.
 #[derive(prost::Message)]
@@ -153,12 +126,13 @@ fn take(app: &App, body: &[u8], is_json: bool) -> Reply<Option<PartialSuccess>> 
         let has_root = trace.has_root();
         let transcript = has_root.then(|| trace.transcript(&trace_id)).flatten();
         let run = transcript.map(|transcript| app.watch.analyse(transcript));
-        app.known_secrets.redact(app, &trace_id, &mut trace);
+        let marks = app.pool.with(|store| store.secret_marks(&trace_id))?;
+        let secret_marks = app.known_secrets.redact(&app.redactor, &trace_id, &mut trace, &marks);
         if !app.watch.options().record_content {
             trace.forget_content();
         }
         let spans = trace.encode().map_err(Failure::bad)?;
-        batches.push(SpanBatch { trace_id, spans, has_root, run });
+        batches.push(SpanBatch { trace_id, spans, secret_marks, has_root, run });
     }
     for id in app.pool.with(|store| store.add_spans(&batches, QUIET))? {
         (rejected, why) =
@@ -169,12 +143,18 @@ fn take(app: &App, body: &[u8], is_json: bool) -> Reply<Option<PartialSuccess>> 
 }
 
 /// The run that a trace's stored batches make.
-pub(crate) fn analyse(app: &App, id: &str, batches: Vec<Vec<u8>>) -> Option<Run> {
+pub(crate) fn analyse(
+    app: &App,
+    store: &Store,
+    id: &str,
+    batches: Vec<Vec<u8>>,
+) -> Result<Option<Run>, StoreError> {
     let mut trace = Trace::default();
     let damage = batches.iter().filter_map(|batch| trace.add_encoded(batch).err()).last();
-    app.known_secrets.redact(app, id, &mut trace);
-    let mut transcript = trace.transcript(id)?;
-    let unread = damage.map(|error| format!("a batch of spans: {error}"));
-    transcript.run.summary.unread.extend(unread);
-    Some(app.watch.analyse(transcript))
+    app.known_secrets.redact(&app.redactor, id, &mut trace, &store.secret_marks(id)?);
+    Ok(trace.transcript(id).map(|mut transcript| {
+        let unread = damage.map(|error| format!("a batch of spans: {error}"));
+        transcript.run.summary.unread.extend(unread);
+        app.watch.analyse(transcript)
+    }))
 }

@@ -17,6 +17,7 @@ mod chores;
 mod failure;
 mod guard;
 mod ingest;
+mod known_secrets;
 mod metrics;
 mod model;
 mod openapi;
@@ -65,7 +66,7 @@ struct App {
     /// On loopback only: the hash of the token that was printed at start, and its rights.
     start_token: Option<(String, Token)>,
     uploads: Arc<Semaphore>,
-    known_secrets: ingest::KnownSecrets,
+    known_secrets: known_secrets::KnownSecrets,
     spans_taken: AtomicU64,
 }
 

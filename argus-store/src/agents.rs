@@ -38,7 +38,7 @@ impl Agent {
 impl Store {
     /// Every agent that has reported.
     pub fn agents(&self) -> Result<Vec<Agent>> {
-        self.db.records("SELECT key, body FROM agents ORDER BY key", &[])
+        self.db.sound_records("SELECT key, body FROM agents ORDER BY key", &[])
     }
 
     /// Takes an agent's report, and returns its work. A report that was heard before is skipped.

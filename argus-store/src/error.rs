@@ -4,6 +4,8 @@ use argus_incident::{HubError, Refusal};
 
 use crate::Store;
 
+pub(crate) const TRY_AGAIN: &str = "another process holds it, so try again";
+
 /// Why the store could not do what was asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -74,6 +76,11 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// Whether the only trouble was that another process had locked the store.
+    pub fn is_locked(&self) -> bool {
+        matches!(self, Self::Unusable { advice: TRY_AGAIN, .. })
+    }
+
     pub(crate) fn unusable(place: impl Display, cause: impl Display, advice: &'static str) -> Self {
         Self::Unusable { place: place.to_string(), cause: cause.to_string(), advice }
     }

@@ -50,7 +50,7 @@ pub(crate) fn graph_scope(graph: &str) -> String {
 }
 
 impl Store {
-    /// Lists incidents, newest first.
+    /// Lists incidents, newest first, without those that are [damaged](Self::damaged_incidents).
     pub fn incidents(&self, filter: &IncidentFilter) -> Result<Vec<Incident>> {
         let is_open_only = !filter.all && filter.stage.is_none();
         let Conditions { sql, values } = Conditions::default()
@@ -64,7 +64,7 @@ impl Store {
         let sql = format!(
             "SELECT id, body FROM incidents {sql} ORDER BY first_seen DESC, namespace, id LIMIT {limit} OFFSET {offset}"
         );
-        self.db.records(&sql, &values)
+        self.db.sound_records(&sql, &values)
     }
 
     /// How many incidents are at each stage.
@@ -139,8 +139,10 @@ impl Store {
     }
 
     pub(crate) fn live(&self, scope: &str) -> Result<Vec<Incident>> {
-        self.db
-            .records("SELECT id, body FROM incidents WHERE live = 1 AND scope = ?1", cells![scope])
+        self.db.sound_records(
+            "SELECT id, body FROM incidents WHERE live = 1 AND scope = ?1",
+            cells![scope],
+        )
     }
 
     /// Lets `change` work on the live incidents of `scope`, and stores what it changed.
@@ -211,7 +213,7 @@ impl Store {
     /// The latest failed runs on the incident's workloads, while it stood.
     pub fn runs_during(&self, incident: &Incident) -> Result<Vec<RunSummary>> {
         let (from, to) = incident.period();
-        let mut runs: Vec<RunSummary> = self.db.records(
+        let mut runs: Vec<RunSummary> = self.db.sound_records(
             "SELECT id, summary FROM runs WHERE started_at BETWEEN ?1 AND ?2 AND failing = 1 AND namespace = ?3
              ORDER BY started_at DESC LIMIT 500",
             cells![from, to, incident.subject.namespace.as_ref()],
@@ -228,7 +230,7 @@ impl Store {
             "SELECT id, body FROM incidents WHERE namespace = ?1 AND (live = 1 OR last_seen >= ?2)
                    ORDER BY first_seen LIMIT 500";
         let since = run.started_at - Incident::SLACK;
-        for incident in self.db.records::<Incident>(sql, cells![namespace, since])? {
+        for incident in self.db.sound_records::<Incident>(sql, cells![namespace, since])? {
             incident.mention_in(run);
         }
         Ok(())

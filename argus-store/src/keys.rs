@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 
 use argus_incident::{Signer, Verifier};
 
-use crate::db::{Result, sqlite};
+use crate::db::{Result, folder};
 use crate::{Store, StoreError};
 
 const VARIABLE: &str = "ARGUS_SIGNING_KEY";
@@ -33,8 +33,8 @@ impl Store {
         let Some(folder) = self.db.folder() else {
             return self.setting_or("signing_key", &random()?);
         };
-        let (path, key) = (folder.join("signing.key"), random()?);
-        match sqlite::create_private(&path) {
+        let (path, key) = (folder.join(folder::SIGNING_KEY), random()?);
+        match folder::create_private(&path) {
             Ok(mut file) => {
                 file.write_all(key.as_bytes()).and_then(|()| file.sync_all()).map(|()| key)
             }
@@ -43,7 +43,7 @@ impl Store {
             }
             Err(error) => Err(error),
         }
-        .map_err(|error| sqlite::io_error(folder, &error))
+        .map_err(|error| folder::io_error(folder, &error))
     }
 
     fn setting_or(&self, name: &str, first: &str) -> Result<String> {

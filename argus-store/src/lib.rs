@@ -17,6 +17,7 @@
 
 mod agents;
 mod codec;
+mod damage;
 mod db;
 mod error;
 mod housekeeping;
@@ -29,10 +30,11 @@ mod records;
 mod remote;
 mod retention;
 mod runs;
+mod saving;
 mod tokens;
 mod traces;
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use argus_core::Timestamp;
 
@@ -65,12 +67,17 @@ impl Store {
 
     /// Opens the store at `place`, a folder or a `postgres://` URL, creating it if need be.
     pub fn open(place: &str) -> Result<Self, StoreError> {
-        Ok(Self { db: db::Db::open(place)? })
+        Self::open_with_patience(place, Duration::from_secs(10))
+    }
+
+    /// The same, where a call waits only this long for a folder that another process has locked.
+    pub fn open_with_patience(place: &str, patience: Duration) -> Result<Self, StoreError> {
+        Ok(Self { db: db::Db::open(place, patience)? })
     }
 
     /// Opens the store at `place`, or returns `None` if it is a folder with no store yet.
     pub fn open_existing(place: &str) -> Result<Option<Self>, StoreError> {
-        (place.contains("://") || db::sqlite::exists(place.as_ref())?)
+        (place.contains("://") || db::folder::has_database(place.as_ref())?)
             .then(|| Self::open(place))
             .transpose()
     }

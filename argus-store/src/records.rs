@@ -4,7 +4,7 @@ use argus_core::{Run, RunSummary};
 use argus_incident::{AuditRecord, Decision, Incident};
 
 use crate::db::Result;
-use crate::{Agent, Filter, IncidentFilter, Remote, Store};
+use crate::{Agent, Filter, IncidentFilter, Remote, Store, StoreError};
 
 /// Runs, incidents and the audit log, wherever they are kept.
 pub trait Records: Send + sealed::Sealed {
@@ -14,6 +14,10 @@ pub trait Records: Send + sealed::Sealed {
     fn run(&self, id: &str) -> Result<Run>;
     /// See [`Store::incidents`].
     fn incidents(&self, filter: &IncidentFilter) -> Result<Vec<Incident>>;
+    /// See [`Store::damaged_incidents`]. A server's are found by `argus doctor` on its store.
+    fn damaged_incidents(&self) -> Result<Vec<StoreError>> {
+        Ok(Vec::new())
+    }
     /// See [`Store::incident`].
     fn incident(&self, id: &str) -> Result<Incident>;
     /// See [`Store::decide`]. A server records its token's owner in place of `by`.
@@ -69,6 +73,10 @@ impl Records for Store {
     fn incidents(&self, filter: &IncidentFilter) -> Result<Vec<Incident>> {
         self.catch_up()?;
         self.incidents(filter)
+    }
+
+    fn damaged_incidents(&self) -> Result<Vec<StoreError>> {
+        self.damaged_incidents()
     }
 
     fn incident(&self, id: &str) -> Result<Incident> {

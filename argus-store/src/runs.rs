@@ -1,11 +1,9 @@
-//! Saving and finding runs.
+//! Finding runs.
 
-use std::collections::BTreeSet;
-
-use argus_core::{Run, RunSummary, Timestamp, excerpt};
+use argus_core::{Run, RunSummary, Status, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::db::{Conditions, Result, cells, json};
+use crate::db::{Conditions, Result, Row, cells};
 use crate::{Store, StoreError, codec};
 
 /// Which runs to list.
@@ -17,6 +15,8 @@ pub struct Filter {
     pub graph: Option<String>,
     /// Only this thread's.
     pub thread_id: Option<String>,
+    /// Only those of the job that stored a run last.
+    pub last_job: bool,
     /// Only those that started at this time or later.
     pub since: Option<Timestamp>,
     /// Only those in which a detection fired.
@@ -30,83 +30,31 @@ pub struct Filter {
     pub offset: u32,
 }
 
-/// A run as its row holds it. Encoding is the slow part, so it is done outside transactions.
-pub(crate) struct EncodedRun<'a> {
-    pub(crate) head: &'a RunSummary,
-    nodes: String,
-    summary: String,
-    body: Vec<u8>,
-}
-
-impl<'a> EncodedRun<'a> {
-    pub(crate) fn new(run: &'a Run) -> Result<Self> {
-        let head = &run.summary;
-        let nodes: BTreeSet<_> = run.steps.iter().map(|step| &step.node).collect();
-        let body = codec::encode(run).map_err(|error| StoreError::damaged(&head.id, error))?;
-        Ok(Self { head, nodes: json(&head.id, &nodes)?, summary: json(&head.id, head)?, body })
-    }
-}
-
 /// PostgreSQL cannot index a long text.
-fn indexed(name: &str) -> &str {
+pub(crate) fn indexed(name: &str) -> &str {
     &name[..name.floor_char_boundary(400)]
 }
 
+/// What a listing shows of a row whose summary cannot be read.
+fn damaged(row: &Row) -> RunSummary {
+    let mut run = RunSummary::default();
+    (run.id, run.graph) = (row.text(0).to_owned(), row.text(2).to_owned());
+    (run.status, run.started_at) = (Status::Unknown, Timestamp::from_micros(row.number(3)));
+    run.unread.push("its record, which is damaged".to_owned());
+    run
+}
+
 impl Store {
-    /// Stores a run, in place of any with the same id.
-    pub fn save(&self, run: &Run) -> Result<()> {
-        self.insert_run(&EncodedRun::new(run)?)
-    }
-
-    pub(crate) fn insert_run(&self, run: &EncodedRun<'_>) -> Result<()> {
-        macro_rules! into_runs {
-            ($verb:literal, $rest:literal) => {
-                concat!(
-                    $verb,
-                    " INTO runs (id, graph, thread_id, started_at, failing, blamed, namespace, words, size, nodes, summary, body)
-                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ",
-                    $rest
-                )
-            };
-        }
-        let sql = self.db.either(
-            into_runs!("INSERT OR REPLACE", ""),
-            into_runs!(
-                "INSERT",
-                "ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, graph = ?2, thread_id = ?3, started_at = ?4,
-                 failing = ?5, blamed = ?6, namespace = ?7, words = ?8, size = ?9, nodes = ?10, summary = ?11, body = ?12"
-            ),
-        );
-        let EncodedRun { head, nodes, summary, body } = run;
-        let (alarm, thread) = (head.main_alarm(), head.thread_id.as_deref());
-        let cause = head.forensics.as_ref().and_then(|found| found.root_cause.node.as_deref());
-        let blamed = alarm.and_then(|alarm| cause.or(alarm.node.as_deref())).map(indexed);
-        let words = [Some(&*head.id), Some(&*head.graph), thread, blamed, alarm.map(|a| &*a.kind)];
-        let words: Vec<_> = words.into_iter().flatten().map(|word| excerpt(word, 60)).collect();
-        let values = cells![
-            &head.id,
-            indexed(&head.graph),
-            thread.map(indexed),
-            head.started_at,
-            alarm.is_some(),
-            blamed,
-            head.metadata.get_str("k8s.namespace.name"),
-            words.join(" ").to_lowercase(),
-            summary.len() + body.len(),
-            nodes,
-            summary,
-            &body[..],
-        ];
-        self.db.execute(sql, values).map(drop)
-    }
-
-    /// Lists runs, newest first.
+    /// Lists runs, newest first. One whose record is damaged has the status `unknown`.
     pub fn list(&self, filter: &Filter) -> Result<Vec<RunSummary>> {
         let pattern = filter.search.as_ref().map(|text| {
             let text = text.trim().to_lowercase();
             format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
         });
+        let (job, id) = if filter.last_job { self.last_job()? } else { (None, None) };
         let Conditions { sql, mut values } = Conditions::default()
+            .and("job = ?", job)
+            .and("id = ?", id)
             .and("graph = ?", filter.graph.as_deref().map(indexed))
             .and("thread_id = ?", filter.thread_id.as_deref().map(indexed))
             .and("started_at >= ?", filter.since)
@@ -115,10 +63,20 @@ impl Store {
         values.extend([filter.limit.unwrap_or(u32::MAX).into(), filter.offset.into()]);
         let (order, last) = ("ORDER BY started_at DESC, seq DESC", values.len());
         let page = format!("SELECT seq FROM runs {sql} {order} LIMIT ?{} OFFSET ?{last}", last - 1);
-        self.db.records(
-            &format!("SELECT id, summary FROM runs WHERE seq IN ({page}) {order}"),
-            &values,
-        )
+        let sql = format!(
+            "SELECT id, summary, graph, started_at FROM runs WHERE seq IN ({page}) {order}"
+        );
+        let rows = self.db.query(&sql, &values)?;
+        Ok(rows.iter().map(|row| row.record().unwrap_or_else(|_| damaged(row))).collect())
+    }
+
+    /// The job that stored a run last, or else that run's id, if it was part of no job.
+    fn last_job(&self) -> Result<(Option<String>, Option<String>)> {
+        let sql = "SELECT job, id FROM runs ORDER BY stored_at DESC, started_at DESC LIMIT 1";
+        Ok(match self.db.first(sql, &[])? {
+            Some(row) if row.text(0).is_empty() => (None, Some(row.text(1).to_owned())),
+            row => (row.map(|row| row.text(0).to_owned()), None),
+        })
     }
 
     /// Loads a run by its id, by a prefix that only it has, or as `last`. If it failed on a

@@ -5,7 +5,7 @@ use std::time::Duration;
 use argus_core::{Run, Timestamp};
 
 use crate::db::{Result, cells};
-use crate::runs::EncodedRun;
+use crate::saving::EncodedRun;
 use crate::{Store, StoreError, now};
 
 const LARGEST_TRACE: u64 = 64 << 20;
@@ -19,6 +19,8 @@ pub struct SpanBatch {
     pub trace_id: String,
     /// The spans, redacted and encoded.
     pub spans: Vec<u8>,
+    /// Hashes of the secrets that were taken out of them.
+    pub secret_marks: Vec<String>,
     /// Whether the root is among them.
     pub has_root: bool,
     /// If so, the run that they make alone.
@@ -40,7 +42,7 @@ impl Store {
         encoded.sort_by_key(|(batch, ..)| &batch.trace_id);
         self.db.transaction(|| {
             let mut refused = Vec::new();
-            for (SpanBatch { trace_id, spans, has_root, .. }, packed, run) in &encoded {
+            for (SpanBatch { trace_id, spans, secret_marks, has_root, .. }, packed, run) in &encoded {
                 let (soon, later) = (now() + AFTER_ROOT, now() + quiet);
                 let row = self.db.first(
                     "INSERT INTO traces VALUES (?1, 1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE
@@ -54,24 +56,22 @@ impl Store {
                     continue;
                 };
                 self.db.execute("INSERT INTO spans VALUES (?1, ?2)", cells![trace_id, &packed[..]])?;
+                for mark in secret_marks {
+                    self.db.execute("INSERT INTO secret_marks VALUES (?1, ?2) ON CONFLICT DO NOTHING", cells![trace_id, mark])?;
+                }
                 if let Some(run) = run.as_ref().filter(|_| row.number(0) == 1) {
-                    self.insert_unless_fuller(trace_id, run)?;
+                    self.save_encoded(run)?;
                 }
             }
             Ok(refused)
         })
     }
 
-    /// Spans are forgotten after a while, and a straggler must not replace the whole run.
-    fn insert_unless_fuller(&self, id: &str, run: &EncodedRun<'_>) -> Result<()> {
-        let known = self.db.first("SELECT id, summary FROM runs WHERE id = ?1", cells![id])?;
-        let known = known.and_then(|row| row.record::<argus_core::RunSummary>().ok());
-        let (new, spans) =
-            (run.head, |run: &argus_core::RunSummary| run.metadata.at("spans").as_i64());
-        match known {
-            Some(known) if spans(&known) > spans(new) => Ok(()),
-            _ => self.insert_run(run),
-        }
+    /// The marks of the secrets that the trace's stored batches have shown.
+    #[doc(hidden)]
+    pub fn secret_marks(&self, trace_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT mark FROM secret_marks WHERE trace_id = ?1";
+        Ok(self.db.query(sql, cells![trace_id])?.iter().map(|row| row.text(0).to_owned()).collect())
     }
 
     /// Makes runs of some traces that are due, and returns how many. `analyse` gets a trace's
@@ -79,7 +79,7 @@ impl Store {
     #[doc(hidden)]
     pub fn analyse_due(
         &self,
-        analyse: impl Fn(&str, Vec<Vec<u8>>) -> Option<Run>,
+        analyse: impl Fn(&str, Vec<Vec<u8>>) -> Result<Option<Run>>,
     ) -> Result<usize> {
         let sql = "SELECT id, batches FROM traces WHERE due_at <= ?1 ORDER BY due_at LIMIT ?2";
         let due = self.db.query(sql, cells![now(), TRACES_AT_ONCE])?;
@@ -89,13 +89,13 @@ impl Store {
             let run = analyse(
                 id,
                 rows.iter().filter_map(|row| zstd::decode_all(row.bytes(0)).ok()).collect(),
-            );
+            )?;
             let run = run.as_ref().map(EncodedRun::new).transpose()?;
             // If more spans came, or another replica was first, this result is dropped.
             self.db.transaction(|| {
                 let sql = "UPDATE traces SET due_at = NULL WHERE id = ?1 AND batches = ?2 AND due_at IS NOT NULL";
                 let is_current = self.db.execute(sql, cells![id, batches])? == 1;
-                run.iter().filter(|_| is_current).try_for_each(|run| self.insert_unless_fuller(id, run))
+                run.iter().filter(|_| is_current).try_for_each(|run| self.save_encoded(run).map(drop))
             })?;
         }
         Ok(due.len())
@@ -111,6 +111,10 @@ impl Store {
         self.db.transaction(|| {
             for trace in self.db.query(sql, cells![before, rootless])? {
                 self.db.execute("DELETE FROM spans WHERE trace_id = ?1", cells![trace.text(0)])?;
+                self.db.execute(
+                    "DELETE FROM secret_marks WHERE trace_id = ?1",
+                    cells![trace.text(0)],
+                )?;
             }
             Ok(())
         })

@@ -3,7 +3,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use argus_core::{Run, Step, Subject, Timestamp, Value};
+use argus_core::{Category, Rule, Run, Severity, Status, Step, Subject, Timestamp, Value};
 use argus_incident::{Decision, Fault, Report};
 use argus_store::{Filter, Retention, Store, StoreError};
 use tempfile::TempDir;
@@ -110,11 +110,88 @@ fn an_id_is_exact_a_unique_prefix_or_last(store: Store) {
 fn the_newest_runs_are_kept_within_the_size(store: Store) {
     for second in 0..60 {
         store.save(&run(&second.to_string(), second, noise(second, 1000))).unwrap();
-        store.keep_under(200_000).unwrap();
+        store.keep_to_size(Some(200_000)).unwrap();
     }
     let kept = store.list(&Filter::default()).unwrap();
-    assert!(store.stats().unwrap().bytes <= 200_000 && kept.len() > 10);
+    assert!(store.stats().unwrap().bytes <= 200_000 && kept.len() > 8);
     assert!(kept.iter().zip((0..60).rev()).all(|(run, second)| run.id == second.to_string()));
+}
+
+fn failed(id: &str, second: u64, node: &str) -> Run {
+    static RULE: Rule = Rule::new("crash", Category::Crash, "", "");
+    let mut run = run(id, second, noise(second, 1000));
+    run.summary.detections.push(RULE.finding(Severity::Critical, "It raised."));
+    run.summary.detections[0].node = Some(node.to_owned());
+    run
+}
+
+fn ids(store: &Store, last_job: bool) -> Vec<String> {
+    let mut filter = Filter::default();
+    filter.last_job = last_job;
+    store.list(&filter).unwrap().into_iter().map(|run| run.id).collect()
+}
+
+fn clean_runs_go_first_and_an_open_incident_keeps_its_examples(store: Store) {
+    for second in 0..7 {
+        store.save(&failed(&format!("rare{second}"), second, "rare")).unwrap();
+    }
+    for second in 10..30 {
+        store.save(&run(&format!("clean{second}"), second, noise(second, 1000))).unwrap();
+        store.save(&failed(&format!("common{second}"), second, "common")).unwrap();
+    }
+    let mut keep = Retention::default();
+    keep.bytes = Some(store.stats().unwrap().bytes * 2 / 3);
+    store.prune(keep).unwrap();
+    assert_eq!(store.count_runs().unwrap().1, 27);
+
+    keep.bytes = Some(1);
+    store.prune(keep).unwrap();
+    let common = (25..30).rev().map(|second| format!("common{second}"));
+    let rare = (2..7).rev().map(|second| format!("rare{second}"));
+    assert_eq!(ids(&store, false), common.chain(rare).collect::<Vec<_>>());
+}
+
+fn the_size_that_was_named_is_remembered(store: Store) {
+    assert_eq!(store.size_limit(Some(10 << 30)).unwrap(), Some(10 << 30));
+    assert_eq!(store.size_limit(None).unwrap(), Some(10 << 30));
+    assert_eq!(store.size_limit(Some(5000)).unwrap(), Some(5000));
+}
+
+fn another_run_under_the_same_id_gets_its_own(store: Store) {
+    assert_eq!(store.save(&failed("order", 1, "pay")).unwrap(), "order");
+    let retry = run("order", 2, Value::NULL);
+    let own = store.save(&retry).unwrap();
+    assert_eq!(store.save(&retry).unwrap(), own);
+    assert_eq!(ids(&store, false), [&own, "order"]);
+    assert!(store.load("order").unwrap().summary.is_failing());
+}
+
+fn a_part_of_a_run_does_not_replace_more_of_it(store: Store) {
+    let stored = |change: &dyn Fn(&mut Run)| {
+        let mut run = run("a", 1, Value::NULL);
+        change(&mut run);
+        store.save(&run).unwrap();
+        store.load("a").unwrap().summary
+    };
+    assert_eq!(stored(&|run| run.summary.status = Status::Cancelled).status, Status::Cancelled);
+    assert_eq!(stored(&|run| run.summary.status = Status::Failed).status, Status::Failed);
+    assert_eq!(stored(&|run| run.summary.status = Status::Cancelled).status, Status::Failed);
+    for (read, kept) in [(4, 4), (2, 4), (6, 6)] {
+        assert_eq!(stored(&|run| run.summary.imported_size = Some(read)).imported_size, Some(kept));
+    }
+}
+
+fn the_last_job_is_the_one_that_stored_last(store: Store) {
+    let save = |id: &str, second, job: Option<&str>| {
+        let mut run = run(id, second, Value::NULL);
+        run.summary.job = job.map(str::to_owned);
+        store.save(&argus_store::unpack(&argus_store::pack(&run).unwrap()).unwrap()).unwrap();
+        ids(&store, true)
+    };
+    assert_eq!(save("today", 900, Some("first")), ["today"]);
+    assert_eq!(save("earlier", 2, Some("second")), ["earlier"]);
+    assert_eq!(save("earliest", 1, Some("second")), ["earlier", "earliest"]);
+    assert_eq!(save("alone", 3, None), ["alone"]);
 }
 
 fn runs_are_searched_counted_and_aged(store: Store) {
@@ -164,6 +241,11 @@ on_both! {
     a_growing_history_comes_back_whole_and_is_stored_once
     an_id_is_exact_a_unique_prefix_or_last
     the_newest_runs_are_kept_within_the_size
+    clean_runs_go_first_and_an_open_incident_keeps_its_examples
+    the_size_that_was_named_is_remembered
+    another_run_under_the_same_id_gets_its_own
+    a_part_of_a_run_does_not_replace_more_of_it
+    the_last_job_is_the_one_that_stored_last
     runs_are_searched_counted_and_aged
     a_decision_is_stored_with_its_record_and_its_notice
 }
@@ -191,4 +273,34 @@ fn damage_is_an_error_that_says_what_to_do() {
     drop(store);
     std::fs::write(&file, "not a database, though long enough to have been one").unwrap();
     assert!(Store::open(&place).err().unwrap().to_string().contains("move the folder aside"));
+}
+
+#[test]
+fn a_damaged_row_hides_no_other_and_is_found() {
+    let (_folder, place, store) = store();
+    for (second, node) in [(1, "pay"), (2, "pay"), (3, "ship"), (4, "ship")] {
+        store.save(&failed(&second.to_string(), second, node)).unwrap();
+    }
+    store.catch_up().unwrap();
+    assert!(store.damage().unwrap().is_empty());
+    let damage =
+        "UPDATE runs SET summary = '{' WHERE id = '1'; UPDATE runs SET body = x'00' WHERE id = '2';
+                  UPDATE incidents SET body = '' WHERE id = (SELECT min(id) FROM incidents)";
+    rusqlite::Connection::open(format!("{place}/argus.db")).unwrap().execute_batch(damage).unwrap();
+
+    let runs = store.list(&Filter::default()).unwrap();
+    assert_eq!((runs.len(), runs[3].status), (4, Status::Unknown));
+    assert_eq!(store.incidents(&Default::default()).unwrap().len(), 1);
+    assert_eq!(store.damage().unwrap().len(), 3);
+}
+
+#[test]
+fn an_emptied_database_is_refused_and_a_deleted_one_is_made_again() {
+    let (_folder, place, store) = store();
+    drop(store);
+    let file = format!("{place}/argus.db");
+    std::fs::write(&file, "").unwrap();
+    assert!(Store::open(&place).err().unwrap().to_string().contains("cut to 0 bytes"));
+    std::fs::remove_file(&file).unwrap();
+    assert_eq!(Store::open(&place).unwrap().stats().unwrap().runs, 0);
 }

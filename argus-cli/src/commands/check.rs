@@ -1,38 +1,77 @@
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
-use argus_core::{RunSummary, printable};
+use anyhow::{Context as _, Result, ensure};
+use argus_core::{RunSummary, Status, printable};
+use argus_store::Filter;
 use quick_xml::escape::escape;
 
-use crate::Exit;
 use crate::context::Context;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, count};
+use crate::{Exit, remark};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run's id, the start of one, or `last`
-    #[arg(default_value = "last")]
-    id: String,
+    /// A run's id, the start of one, or `last` [default: ARGUS_RUN_ID, or every run of the last job]
+    id: Option<String>,
     /// Also write the verdict as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let run = context.load_run(&args.id)?.summary;
+    let variable = context.sources.variables.get("ARGUS_RUN_ID").filter(|id| !id.trim().is_empty());
+    let runs = match args.id.as_ref().or(variable) {
+        Some(id) => vec![context.load_run(id)?.summary],
+        None => last_job(context)?,
+    };
     if let Some(path) = &args.junit {
-        std::fs::write(path, junit(&run))
+        std::fs::write(path, junit(&runs))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    if context.json {
-        out.json(&run)?;
-    } else {
-        super::show::verdict(&run, out)?;
+    let failing = runs.iter().filter(|run| run.is_failing()).count();
+    for run in &runs {
+        if context.json {
+            out.json(run)?;
+        } else if run.is_failing() || !run.unread.is_empty() || runs.len() == 1 {
+            super::show::verdict(run, out)?;
+        }
     }
-    Ok(if run.is_failing() { Exit::Findings } else { Exit::Clean })
+    if runs.len() > 1 {
+        std::io::Write::flush(out)?;
+        remark(&format!("{} checked, {failing} with findings", count(runs.len() as u64, "run")));
+    }
+    Ok(if failing > 0 { Exit::Findings } else { Exit::Clean })
 }
 
-fn junit(run: &RunSummary) -> String {
+/// Oldest first.
+fn last_job(context: &Context) -> Result<Vec<RunSummary>> {
+    let none_yet = context.no_runs_yet()?;
+    let store = context.store()?.context(none_yet.clone())?;
+    let mut filter = Filter::default();
+    filter.last_job = true;
+    let runs = store.runs(&filter)?;
+    ensure!(!runs.is_empty(), none_yet);
+    // A damaged run has no verdict, and loading it says why.
+    for damaged in runs.iter().filter(|run| run.status == Status::Unknown) {
+        store.run(&damaged.id)?;
+    }
+    Ok(runs.into_iter().rev().collect())
+}
+
+fn junit(runs: &[RunSummary]) -> String {
+    let (tests, failures) = (runs.len(), runs.iter().filter(|run| run.is_failing()).count());
+    let seconds = runs.iter().map(|run| run.duration_ms).sum::<f64>() / 1000.0;
+    let cases = runs.iter().map(test_case).collect::<Vec<_>>().join("\n");
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<testsuites><testsuite name="argus" tests="{tests}" failures="{failures}" errors="0" time="{seconds:.3}">
+{cases}
+</testsuite></testsuites>
+"#
+    )
+}
+
+fn test_case(run: &RunSummary) -> String {
     // XML cannot hold control characters or these two, even as references.
     let text =
         |raw: &str| escape(printable(raw).replace(['\u{fffe}', '\u{ffff}'], "")).into_owned();
@@ -48,12 +87,7 @@ fn junit(run: &RunSummary) -> String {
         ),
         None => format!("<system-out>{verdict}</system-out>"),
     };
-    let failures = u8::from(run.is_failing());
     format!(
-        r#"<?xml version="1.0" encoding="UTF-8"?>
-<testsuites><testsuite name="argus" tests="1" failures="{failures}" errors="0" time="{seconds:.3}">
-<testcase classname="argus" name="{graph}" id="{id}" time="{seconds:.3}">{outcome}</testcase>
-</testsuite></testsuites>
-"#
+        r#"<testcase classname="argus" name="{graph}" id="{id}" time="{seconds:.3}">{outcome}</testcase>"#
     )
 }

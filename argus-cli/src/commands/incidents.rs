@@ -113,6 +113,7 @@ fn list(
     out: &mut Terminal,
 ) -> Result<Exit> {
     let incidents = store.incidents(filter)?;
+    store.damaged_incidents()?.iter().for_each(|damage| remark(&damage.to_string()));
     for agent in store.agents()? {
         agent.sight.lost.iter().for_each(|why| {
             remark(&format!("the cluster {} is out of sight: {why}", agent.cluster))

@@ -17,7 +17,7 @@ pub(crate) struct Args {
     /// Keep only this many of the newest
     #[arg(long, value_name = "N")]
     keep: Option<u32>,
-    /// Keep only this much of the newest, such as 500MB [default: the max_store_size option]
+    /// Keep only this much, such as 500MB, and drop clean runs first [default: the store's size]
     #[arg(long, value_name = "SIZE")]
     max_size: Option<ByteSize>,
 }
@@ -30,7 +30,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     let mut keep = Retention::default();
     keep.since = args.older_than.map(|age| now() - age);
     keep.count = args.keep;
-    keep.bytes = Some(args.max_size.map_or(context.options()?.max_store_size, |size| size.0));
+    keep.bytes =
+        args.max_size.map(|size| size.0).or(store.size_limit(context.options()?.max_store_size)?);
     let dropped = store.prune(keep)?;
     store.compact()?;
     let left = store.stats()?;

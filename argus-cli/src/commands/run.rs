@@ -19,6 +19,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<Exit> {
     let script = args.program.first().map_or(Path::new(""), Path::new);
     ensure!(script.is_file(), "there is no script at {}", script.display());
     let mut python = context.python("_run")?;
+    python.env("ARGUS_JOB", context.job());
     python.arg(if context.json { "json" } else { "text" }).args(&args.program);
     hand_over(python)
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use argus_core::{RunSummary, excerpt};
+use argus_core::{RunSummary, Status, excerpt};
 use argus_store::Filter;
 
 use crate::context::{Context, now};
@@ -56,6 +56,7 @@ fn row(run: &RunSummary) -> Vec<Span> {
             let node = cause.map_or(&finding.node, |cause| &cause.node);
             span(BAD, format!("{} ({})", node.as_deref().unwrap_or("the graph"), finding.kind))
         }
+        None if run.status == Status::Unknown && !run.unread.is_empty() => span(BAD, "damaged"),
         None if run.review.as_ref().is_some_and(|review| review.note.is_some()) => {
             span(WARN, "not fully judged")
         }

@@ -38,7 +38,9 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     let traces = traces.map(|transcript| (transcript.run.summary.graph.clone(), transcript));
     let chats = chat_files.iter().map(|file| file.display().to_string()).zip(imported.chats);
     let (mut keeper, mut total, mut failing, mut unread) = (None, 0, 0, Vec::new());
-    for (source, transcript) in traces.chain(chats) {
+    let job = context.job();
+    for (source, mut transcript) in traces.chain(chats) {
+        transcript.run.summary.job = Some(job.clone());
         let run = watch.analyse(transcript);
         (total, failing) = (total + 1, failing + u64::from(run.summary.is_failing()));
         unread.extend(run.summary.unread.first().cloned());
@@ -63,10 +65,11 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     }
     drop(progress);
     if let Some(Err(error)) = keeper {
-        let lost = format!("the runs were not stored: {error}");
-        // A folder may well be read-only where a scan runs, but a server was asked for.
-        if watch.options().store.contains("://") { troubles.push(lost) } else { remark(&lost) }
+        troubles.push(format!(
+            "the runs were not stored: {error}; to scan without storing, set ARGUS_PERSIST_STATE=false"
+        ));
     }
+    troubles.extend(watch.roster().failures());
     troubles.iter().for_each(|trouble| remark(trouble));
     ensure!(
         total > 0 || !troubles.is_empty(),
@@ -147,9 +150,9 @@ fn keeper_for(options: &Options) -> Result<Keeper, StoreError> {
         place => {
             let (store, is_folder) = (Store::open(place)?, !place.contains("://"));
             Box::new(move |run| {
-                store
-                    .save(run)
-                    .and_then(|()| if is_folder { store.keep_under(most_bytes) } else { Ok(()) })
+                store.save(run)?;
+                // A server keeps PostgreSQL to its size, where measuring it takes longer.
+                if is_folder { store.keep_to_size(most_bytes) } else { Ok(()) }
             })
         }
     })

@@ -28,6 +28,7 @@ pub(crate) fn read(document: &Value, now: Timestamp) -> Result<Transcript, Strin
         all.push(message);
     }
     let mut transcript = Transcript::new(format!("{:016x}", written.digest()), "chat", now);
+    transcript.run.summary.imported_size = Some(all.len() as u64);
     let opening = all.iter().take_while(|message| message.role != Role::Assistant).count();
     transcript.run.summary.usage = openai::usage(document.at("usage"));
     let tools = messages::tools(document.at("tools"));

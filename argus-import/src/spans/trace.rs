@@ -231,6 +231,7 @@ impl Trace {
                 .chain([("spans", (tree.spans.len() as u64).into())])
                 .chain(is_partial.then_some(("partial", true.into()))),
         );
+        run.summary.imported_size = Some(tree.spans.len() as u64);
         let question = |span: &Span| {
             let mut given = span.history.iter().flatten().filter_map(|at| self.messages.get(*at));
             Some(given.rfind(|message| message.role == argus_core::Role::User)?.text())

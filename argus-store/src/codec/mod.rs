@@ -62,10 +62,19 @@ fn decode_within(summary: RunSummary, bytes: &[u8], most_bytes: u64) -> Result<R
     body.run.restore(summary, &Values::new(body.parts, most_bytes)?)
 }
 
+/// The first line of a packed run.
+#[derive(Serialize, Deserialize)]
+struct Head<Summary> {
+    #[serde(flatten)]
+    summary: Summary,
+    job: Option<String>,
+}
+
 /// A whole run as bytes, to hand to another process. [`unpack`] reads them.
 pub fn pack(run: &Run) -> Result<Vec<u8>, StoreError> {
     let packed = || -> Result<_, Damage> {
-        Ok([serde_json::to_vec(&run.summary)?, vec![b'\n'], encode(run)?].concat())
+        let head = Head { summary: &run.summary, job: run.summary.job.clone() };
+        Ok([serde_json::to_vec(&head)?, vec![b'\n'], encode(run)?].concat())
     };
     packed().map_err(|error| StoreError::damaged(&run.summary.id, error))
 }
@@ -74,11 +83,10 @@ pub fn pack(run: &Run) -> Result<Vec<u8>, StoreError> {
 pub fn unpack(bytes: &[u8]) -> Result<Run, StoreError> {
     let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
     let mut unpacked = || {
-        decode_within(
-            serde_json::from_slice(parts.next().unwrap_or_default())?,
-            parts.next().unwrap_or_default(),
-            LARGEST_IN_TRANSIT,
-        )
+        let Head::<RunSummary> { mut summary, job } =
+            serde_json::from_slice(parts.next().unwrap_or_default())?;
+        summary.job = job;
+        decode_within(summary, parts.next().unwrap_or_default(), LARGEST_IN_TRANSIT)
     };
     unpacked().map_err(|error| StoreError::damaged("in transit", error))
 }

@@ -1,11 +1,13 @@
 //! The seam between the store's SQL and its two databases. Parameters are written `?1`.
 
+pub(crate) mod folder;
 #[cfg(feature = "postgres")]
 mod postgres;
 pub(crate) mod sqlite;
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::time::Duration;
 
 use argus_core::Timestamp;
 use serde::de::DeserializeOwned;
@@ -13,7 +15,8 @@ use serde::de::DeserializeOwned;
 use crate::StoreError;
 
 /// The store's format version is how many of these have run. Never edit one that was released.
-pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/001.sql")];
+pub(crate) const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/001.sql"), include_str!("../migrations/002.sql")];
 
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 
@@ -110,10 +113,10 @@ trait Connection: Send {
 pub(crate) struct Db(Box<dyn Connection>);
 
 impl Db {
-    pub(crate) fn open(place: &str) -> Result<Self> {
+    pub(crate) fn open(place: &str, patience: Duration) -> Result<Self> {
         let scheme = place.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
         match scheme.as_deref() {
-            None => Ok(Self(Box::new(sqlite::Sqlite::open(place.as_ref())?))),
+            None => Ok(Self(Box::new(sqlite::Sqlite::open(place.as_ref(), patience)?))),
             #[cfg(feature = "postgres")]
             Some("postgres" | "postgresql") => Ok(Self(Box::new(postgres::Postgres::open(place)?))),
             #[cfg(not(feature = "postgres"))]
@@ -137,6 +140,15 @@ impl Db {
         values: &[Cell<'_>],
     ) -> Result<Vec<T>> {
         self.query(sql, values)?.iter().map(Row::record).collect()
+    }
+
+    /// The same, without those that are damaged, so that one row does not hide all the others.
+    pub(crate) fn sound_records<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        values: &[Cell<'_>],
+    ) -> Result<Vec<T>> {
+        Ok(self.query(sql, values)?.iter().filter_map(|row| row.record().ok()).collect())
     }
 
     /// Returns how many rows changed.

@@ -1,38 +1,35 @@
 //! Creates, opens and migrates a folder's database.
 
-use std::fs::{self, DirBuilder, OpenOptions};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ErrorCode, ToSql, TransactionBehavior, params_from_iter};
 
+use super::folder::{self, CHECK_ACCESS, DATABASE};
 use super::{Cell, Connection, MIGRATIONS, Result, Row};
+use crate::error::TRY_AGAIN;
 use crate::{Store, StoreError};
 
-const FILE: &str = "argus.db";
-const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
-const CHECK_ACCESS: &str = "check the folder and its permissions, or name another with ARGUS_STORE";
+const MOVE_ASIDE: &str =
+    "restore it from a backup, or move the folder aside for a new store to be made";
 
 pub(super) struct Sqlite {
     connection: rusqlite::Connection,
     folder: PathBuf,
-    /// Tells the open file from another that has taken its name.
     file_id: Option<u64>,
 }
 
-pub(crate) fn exists(folder: &Path) -> Result<bool> {
-    folder.join(FILE).try_exists().map_err(|error| io_error(folder, &error))
-}
-
 impl Sqlite {
-    pub(super) fn open(folder: &Path) -> Result<Self> {
-        let io = |error| io_error(folder, &error);
-        create(folder).map_err(io)?;
+    pub(super) fn open(folder: &Path, patience: Duration) -> Result<Self> {
+        folder::create(folder).map_err(|error| folder::io_error(folder, &error))?;
+        if folder::was_emptied(folder) {
+            let cause = format!("{DATABASE} has been cut to 0 bytes");
+            return Err(StoreError::unusable(folder.display(), cause, MOVE_ASIDE));
+        }
         let sql = |error| sql_error(folder, &error);
-        let mut connection = rusqlite::Connection::open(folder.join(FILE)).map_err(sql)?;
-        connection.busy_timeout(BUSY_TIMEOUT).map_err(sql)?;
+        let mut connection = rusqlite::Connection::open(folder.join(DATABASE)).map_err(sql)?;
+        connection.busy_timeout(patience).map_err(sql)?;
         connection.set_prepared_statement_cache_capacity(64);
         // With a write-ahead log this survives a killed process, and spares a sync for each run.
         connection.pragma_update(None, "synchronous", "NORMAL").map_err(sql)?;
@@ -42,11 +39,9 @@ impl Sqlite {
         }
         if found < Store::FORMAT {
             // SQLite does not wait when two processes switch the journal mode at once.
-            let lock = fs::File::create(folder.join("argus.lock")).map_err(io)?;
-            lock.lock().map_err(io)?;
-            migrate(&mut connection).map_err(sql)?;
+            folder::while_locked(folder, || migrate(&mut connection).map_err(sql))?;
         }
-        Ok(Self { connection, folder: folder.to_owned(), file_id: file_id(folder) })
+        Ok(Self { connection, folder: folder.to_owned(), file_id: folder::database_id(folder) })
     }
 
     fn explained<T>(&self, work: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
@@ -101,44 +96,11 @@ impl Connection for Sqlite {
     }
 
     fn is_stale(&self) -> bool {
-        file_id(&self.folder) != self.file_id
+        folder::database_id(&self.folder) != self.file_id
     }
 
     fn folder(&self) -> Option<&Path> {
         Some(&self.folder)
-    }
-}
-
-fn file_id(folder: &Path) -> Option<u64> {
-    let metadata = fs::metadata(folder.join(FILE)).ok();
-    #[cfg(unix)]
-    return metadata.as_ref().map(std::os::unix::fs::MetadataExt::ino);
-    // Elsewhere an open database cannot be deleted.
-    #[cfg(not(unix))]
-    return metadata.map(|_| 0);
-}
-
-/// Creates a file that only its owner can read. Fails if there is one.
-pub(crate) fn create_private(path: &Path) -> io::Result<fs::File> {
-    let mut file = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    file.write(true).create_new(true).open(path)
-}
-
-/// Makes the folder and an empty database, private to their owner and ignored by git.
-fn create(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    if !folder.is_dir() {
-        builder.recursive(true).create(folder)?;
-        fs::write(folder.join(".gitignore"), "*\n")?;
-    }
-    // Opening an existing database here would drop this process's SQLite locks on closing it.
-    match create_private(&folder.join(FILE)) {
-        Err(error) if !folder.join(FILE).exists() => Err(error),
-        _ => Ok(()),
     }
 }
 
@@ -156,21 +118,13 @@ fn migrate(connection: &mut rusqlite::Connection) -> rusqlite::Result<()> {
     transaction.commit()
 }
 
-pub(crate) fn io_error(folder: &Path, error: &io::Error) -> StoreError {
-    StoreError::unusable(folder.display(), error, CHECK_ACCESS)
-}
-
 fn sql_error(folder: &Path, error: &rusqlite::Error) -> StoreError {
     let advice = match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
             "free some disk space, for example with `argus prune`"
         }
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            "move the folder aside, and a new store will be made"
-        }
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            "another process holds it, so try again"
-        }
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => MOVE_ASIDE,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => TRY_AGAIN,
         _ => CHECK_ACCESS,
     };
     StoreError::unusable(folder.display(), error, advice)

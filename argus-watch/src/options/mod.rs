@@ -187,8 +187,8 @@ options! {
     persist_state: bool = true, parse::flag;
     /// Where to store runs.
     store: String = ".argus/runs".to_owned(), parse::store;
-    /// How many bytes of runs the store keeps, newest first.
-    max_store_size: u64 = 2_000_000_000, parse::size;
+    /// How many bytes of runs the store keeps. The store remembers the last size that was named.
+    max_store_size: Option<u64> = None, |value| parse::size(value).map(Some);
     /// How many days of runs `argus serve` keeps.
     max_store_days: Option<f64> = None, |value| parse::positive(value).map(Some);
 }

@@ -1,0 +1,138 @@
+//! Saving runs, without one taking the place of another.
+
+use std::collections::BTreeSet;
+
+use argus_core::{Run, RunSummary, Status, excerpt};
+
+use crate::db::{Result, cells, json};
+use crate::runs::indexed;
+use crate::{Store, StoreError, codec, now};
+
+/// A run as its row holds it. Encoding is the slow part, so it is done outside transactions.
+pub(crate) struct EncodedRun<'a> {
+    head: &'a RunSummary,
+    nodes: String,
+    body: Vec<u8>,
+}
+
+impl<'a> EncodedRun<'a> {
+    pub(crate) fn new(run: &'a Run) -> Result<Self> {
+        let head = &run.summary;
+        let nodes: BTreeSet<_> = run.steps.iter().map(|step| &step.node).collect();
+        let body = codec::encode(run).map_err(|error| StoreError::damaged(&head.id, error))?;
+        Ok(Self { head, nodes: json(&head.id, &nodes)?, body })
+    }
+}
+
+/// What a run is to the stored one that has its id.
+enum Relation {
+    /// The same run, with at least as much in it.
+    Update,
+    /// The same run, with less in it.
+    Part,
+    /// Another run, such as a retry under its request's id.
+    Other,
+}
+
+fn relation(new: &RunSummary, known: &RunSummary) -> Relation {
+    let is_part = if new.imported_size.is_some() {
+        extent(new) < extent(known)
+    } else if new.started_at == known.started_at {
+        // A run is stored as cancelled when its process is asked to stop, and may still end.
+        new.status == Status::Cancelled && known.status != Status::Cancelled
+    } else {
+        return Relation::Other;
+    };
+    if is_part { Relation::Part } else { Relation::Update }
+}
+
+/// How much of its trace or log an imported run has: whether its end, then how many entries.
+fn extent(run: &RunSummary) -> (bool, u64) {
+    // In format 1, only the metadata says so.
+    let spans = || run.metadata.at("spans").as_i64().map(i64::unsigned_abs);
+    let is_partial = run.metadata.at("partial").as_bool() == Some(true);
+    (!is_partial, run.imported_size.or_else(spans).unwrap_or(0))
+}
+
+impl Store {
+    /// Stores a run, and returns the id that it is stored under.
+    ///
+    /// Saving a run again replaces it, unless the stored one has more in it. If another run has
+    /// its id, that one stays, and this one gets an id of its own.
+    pub fn save(&self, run: &Run) -> Result<String> {
+        self.save_encoded(&EncodedRun::new(run)?)
+    }
+
+    pub(crate) fn save_encoded(&self, run: &EncodedRun<'_>) -> Result<String> {
+        let EncodedRun { head, .. } = run;
+        if self.insert(head, run, false)? {
+            return Ok(head.id.clone());
+        }
+        let known =
+            self.db.first("SELECT id, summary FROM runs WHERE id = ?1", cells![&head.id])?;
+        let known = known.and_then(|row| row.record::<RunSummary>().ok());
+        match known.map_or(Relation::Update, |known| relation(head, &known)) {
+            Relation::Update => self.insert(head, run, true).map(drop)?,
+            Relation::Part => {
+                let sql = "UPDATE runs SET job = ?2, stored_at = ?3 WHERE id = ?1";
+                self.db.execute(sql, cells![&head.id, head.job.as_deref().map(indexed), now()])?;
+            }
+            Relation::Other => {
+                // The id depends on the run alone, so that sending it twice stores it once.
+                let mut renamed = (*head).clone();
+                renamed.id = format!("{}-{:x}", head.id, head.started_at.micros());
+                self.insert(&renamed, run, true)?;
+                return Ok(renamed.id);
+            }
+        }
+        Ok(head.id.clone())
+    }
+
+    /// Returns whether it wrote the row.
+    fn insert(&self, head: &RunSummary, run: &EncodedRun<'_>, replaces: bool) -> Result<bool> {
+        macro_rules! into_runs {
+            ($verb:literal, $rest:literal) => {
+                concat!(
+                    $verb,
+                    " INTO runs (id, graph, thread_id, started_at, failing, blamed, namespace, words, size, nodes, summary, body, job, stored_at)
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) ",
+                    $rest
+                )
+            };
+        }
+        let replacing = self.db.either(
+            into_runs!("INSERT OR REPLACE", ""),
+            into_runs!(
+                "INSERT",
+                "ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, graph = ?2, thread_id = ?3, started_at = ?4,
+                 failing = ?5, blamed = ?6, namespace = ?7, words = ?8, size = ?9, nodes = ?10, summary = ?11,
+                 body = ?12, job = ?13, stored_at = ?14"
+            ),
+        );
+        let sql =
+            if replaces { replacing } else { into_runs!("INSERT", "ON CONFLICT (id) DO NOTHING") };
+        let summary = json(&head.id, head)?;
+        let (alarm, thread) = (head.main_alarm(), head.thread_id.as_deref());
+        let cause = head.forensics.as_ref().and_then(|found| found.root_cause.node.as_deref());
+        let blamed = alarm.and_then(|alarm| cause.or(alarm.node.as_deref())).map(indexed);
+        let words = [Some(&*head.id), Some(&*head.graph), thread, blamed, alarm.map(|a| &*a.kind)];
+        let words: Vec<_> = words.into_iter().flatten().map(|word| excerpt(word, 60)).collect();
+        let values = cells![
+            &head.id,
+            indexed(&head.graph),
+            thread.map(indexed),
+            head.started_at,
+            alarm.is_some(),
+            blamed,
+            head.metadata.get_str("k8s.namespace.name"),
+            words.join(" ").to_lowercase(),
+            summary.len() + run.body.len(),
+            &run.nodes,
+            &summary,
+            &run.body[..],
+            head.job.as_deref().map(indexed),
+            now(),
+        ];
+        Ok(self.db.execute(sql, values)? > 0)
+    }
+}
