@@ -125,6 +125,17 @@ def test_a_panic_turns_the_plugin_off_and_the_run_goes_on(place, project, caplog
     assert (check.returncode, f"boom in {place}" in check.stderr) == (2, True)
 
 
+def test_no_gate_passes_after_a_panic(project, monkeypatch):
+    monkeypatch.setenv("ARGUS_PLUGINS", built("faulty"))
+    (project / "argus.yaml").write_text("plugin_options: {faulty: {fault: observe}}")
+    chat = [{"role": "user", "content": "Is it raining?"}, {"role": "assistant", "content": "No."}]
+    Path("chat.json").write_text(json.dumps(chat))
+    for command in (["scan", "chat.json"], ["run", script("chain(fine).compile().invoke({})")]):
+        result = cli(*command)
+        assert (result.returncode, "panicked" in result.stderr) == (2, True)
+    assert all(run["unread"] for run in cli_json("runs"))
+
+
 def test_findings_are_capped():
     options = {"faulty": {"fault": "flood"}}
     trace = traced(chain(fine), plugins=[built("faulty")], plugin_options=options)

@@ -1,6 +1,8 @@
 """`argus.watch`, alone and behind a real web server."""
 
 import asyncio
+import contextlib
+import multiprocessing
 import socket
 import subprocess
 import sys
@@ -18,7 +20,7 @@ from langgraph.graph import MessagesState
 
 import argus
 from argus import _queue, _service, _storage
-from support import ToolModel, chain, cli_json, fine, fired, typo
+from support import ToolModel, chain, cli_json, fine, fired, python, script, typo
 
 
 def test_each_invocation_is_handed_over_and_stored_under_the_callers_id():
@@ -57,33 +59,76 @@ def test_an_earlier_turn_does_not_fire_again():
     assert traces[0].id != traces[1].id and traces[1].thread_id == "t"
 
 
-def test_a_locked_store_never_blocks_and_a_full_queue_counts_its_drops(monkeypatch):
-    monkeypatch.setattr(_service, "_queue", _queue.Queue(3))
-    app = argus.watch(chain(fine))
-    app.invoke({})
+@contextlib.contextmanager
+def locked_store():
+    argus.watch(chain(fine)).invoke({})
     assert argus.flush(30)
     hold = "db = sqlite3.connect('.argus/runs/argus.db'); db.execute('BEGIN IMMEDIATE')"
     command = [sys.executable, "-uc", f"import sqlite3; {hold}; print(); open(0).read()"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
-        assert len(asyncio.run(app.abatch([{}] * 10))) == 10
-        assert not argus.flush(0.01)
+        yield
+
+
+def test_runs_wait_for_a_locked_store_and_hold_up_nothing():
+    before = argus.dropped_runs()
+    with locked_store():
+        assert len(asyncio.run(argus.watch(chain(fine)).abatch([{}] * 10))) == 10
+        assert not argus.flush(0.5)
+        worker = multiprocessing.get_context("fork").Process(target=int)
+        worker.start()
+        worker.join()
     assert argus.flush(30)
-    assert argus.dropped_runs() >= 3
-    assert len(cli_json("runs")) + argus.dropped_runs() == 11
+    assert (len(cli_json("runs")), argus.dropped_runs()) == (11, before)
 
 
-def test_a_backlog_is_stored_in_one_call(monkeypatch):
+def test_what_does_not_fit_while_the_store_is_locked_is_counted(monkeypatch):
+    monkeypatch.setattr(_queue, "CAPACITY_BYTES", 100_000)
+    app, before = argus.watch(chain(fine)), argus.dropped_runs()
+    with locked_store():
+        for _ in range(30):
+            app.invoke({"data": "x" * 20_000})
+        assert _service._queue.drain(30)
+    assert not argus.flush(30)
+    lost = argus.dropped_runs() - before
+    assert lost > 0 and len(cli_json("runs", "--limit", "99")) + lost == 31
+    assert argus.flush(30)
+
+
+def test_a_full_queue_loses_nothing_while_the_store_works(monkeypatch):
+    monkeypatch.setattr(_queue, "CAPACITY_BYTES", 1)
+    asyncio.run(argus.watch(chain(fine)).abatch([{}] * 100))
+    assert argus.flush(30)
+    assert len(cli_json("runs", "--limit", "999")) == 100
+
+
+def test_a_backlog_is_stored_in_few_calls(monkeypatch):
     sizes, save, gate, traces = [], _storage.save, threading.Event(), []
-    monkeypatch.setattr(
-        _storage, "save", lambda runs, config: sizes.append(len(runs)) or save(runs, config)
-    )
-    app = argus.watch(chain(fine), on_trace=traces.append)
-    _service._queue.put(gate.wait)
-    asyncio.run(app.abatch([{}] * 10))
+
+    def slow_save(runs, config):
+        sizes.append(len(runs))
+        assert gate.wait(30)
+        return save(runs, config)
+
+    monkeypatch.setattr(_storage, "save", slow_save)
+    asyncio.run(argus.watch(chain(fine), on_trace=traces.append).abatch([{}] * 10))
     gate.set()
     assert argus.flush(30)
-    assert (sizes, len(traces), len(cli_json("runs"))) == ([10], 10, 10)
+    assert len(sizes) <= 2 and (len(traces), len(cli_json("runs"))) == (10, 10)
+
+
+def test_a_run_id_that_is_used_again_keeps_both_runs():
+    traces, config = [], {"run_id": uuid.uuid4()}
+    argus.watch(chain(typo), on_trace=traces.append).invoke({}, config)
+    argus.watch(chain(fine), on_trace=traces.append).invoke({}, config)
+    assert argus.flush(30)
+    assert [len(cli_json("show", trace.id)[0]["detections"]) for trace in traces] == [1, 0]
+
+    call = f"graph.compile().invoke({{}}, {{'run_id': uuid.UUID('{config['run_id']}')}})"
+    retry = f"import uuid; graph = chain(('third', typo)); argus.ArgusWatcher(graph); {call}"
+    told = python(script(retry)).stderr.split()[-1]
+    assert cli_json("show", told)[0]["steps"][0]["node"] == "third"
+    assert len(cli_json("runs")) == 3
 
 
 @pytest.fixture

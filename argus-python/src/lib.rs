@@ -2,8 +2,10 @@
 
 mod capture;
 mod contract;
+mod identity;
 mod recording;
 mod run;
+mod sigterm;
 mod store;
 mod vitals;
 
@@ -26,6 +28,7 @@ mod _native {
         main,
         recording::{Recording, Watch},
         run::Run,
+        sigterm::Watchdog,
         store::Store,
         vitals::{
             Exporter, Monitor, RawSignals, VitalsSnapshot, load_dataset, load_labels, read_yaml,

@@ -1,6 +1,6 @@
 //! A run as LangGraph's callbacks report it.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use argus_core::{Call, CallKind, Contract, Ending, Status, Step, Timestamp, Usage, Value};
@@ -13,6 +13,7 @@ use pythonize::{depythonize, pythonize};
 
 use crate::capture::Walker;
 use crate::contract::Graph;
+use crate::identity::{JOB, unused_id};
 use crate::run::Run;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -25,6 +26,7 @@ pub(crate) struct Watch(argus_watch::Watch, Option<Judge>);
 impl Watch {
     #[new]
     fn new(arguments: &Object<'_>) -> PyResult<Self> {
+        LazyLock::force(&JOB);
         let mut sources = Sources::of_process();
         sources.arguments = depythonize(arguments)?;
         let watch = Options::load(&sources).and_then(argus_watch::Watch::new);
@@ -68,7 +70,8 @@ impl Watch {
         let mut walker = Walker::default();
         let mut run = argus_core::Run::default();
         let clock = (Timestamp::from(SystemTime::now()), Instant::now());
-        (run.summary.id, run.summary.graph, run.summary.thread_id) = (id, graph, thread_id);
+        (run.summary.id, run.summary.job) = (unused_id(id, clock.0), Some(JOB.clone()));
+        (run.summary.graph, run.summary.thread_id) = (graph, thread_id);
         run.summary.started_at = clock.0;
         run.summary.metadata = walker.value(metadata);
         run.input = walker.state(input, &Value::NULL);
@@ -83,6 +86,7 @@ impl Watch {
             walker,
             clock,
             ending: None,
+            sealed: None,
         }
     }
 }
@@ -130,6 +134,7 @@ pub(crate) struct Recording {
     /// Durations come from the monotonic clock.
     clock: (Timestamp, Instant),
     ending: Option<(Ending, Timestamp)>,
+    sealed: Option<Py<Run>>,
 }
 
 fn sealed() -> PyErr {
@@ -163,6 +168,7 @@ impl Recording {
         input: &Object<'_>,
     ) -> PyResult<Option<u32>> {
         self.state = self.walker.state(input, &self.state);
+        self.ending = None;
         let mut step = Step::new(path, self.state.clone(), Value::NULL);
         step.contract = graph.and_then(|graph| Contract::new(&graph.0, name));
         step.location =
@@ -281,7 +287,7 @@ impl Recording {
         http: &Object<'_>,
         recipe: &Object<'_>,
         keeps_gil: bool,
-    ) -> PyResult<Run> {
+    ) -> PyResult<Py<Run>> {
         let recipe = self.walker.state(recipe, &Value::NULL);
         self.release_objects(py)?;
         let mut recording = self.inner.take().ok_or_else(sealed)?;
@@ -293,6 +299,26 @@ impl Recording {
         self.state = Value::NULL;
         self.prompt = Value::NULL;
         let finish = || recording.finish(ending, now);
-        Ok(Run(if keeps_gil { finish() } else { py.detach(finish) }))
+        let run = Py::new(py, Run(if keeps_gil { finish() } else { py.detach(finish) }))?;
+        Ok(self.sealed.insert(run).clone_ref(py))
+    }
+
+    /// The sealed run, or else the run so far, as cancelled or paused. The recording can go on.
+    fn snapshot(&mut self, py: Python<'_>) -> PyResult<Py<Run>> {
+        if let Some(run) = &self.sealed {
+            return Ok(run.clone_ref(py));
+        }
+        self.know_secrets_in(PyList::new(py, self.walker.unrecorded.values())?.as_any())?;
+        let status = self.ending.as_ref().map_or(Status::Cancelled, |(ending, _)| ending.status);
+        let now = self.now();
+        let recording = self.inner.as_mut().ok_or_else(sealed)?;
+        recording.know_secrets_in(argus_watch::secrets_in_environment());
+        Py::new(py, Run(recording.snapshot(status, now)))
+    }
+
+    /// Roughly how many bytes of memory it holds.
+    fn size(&self) -> usize {
+        let sealed = self.sealed.as_ref().map_or(0, |run| run.get().0.size());
+        self.inner.as_ref().map_or(sealed, argus_watch::Recording::size)
     }
 }

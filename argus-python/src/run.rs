@@ -42,8 +42,20 @@ impl Run {
         argus_forensics::verdict(&self.0.summary)
     }
 
-    fn notice(&self, is_stored: bool) -> String {
-        argus_forensics::notice(&self.0.summary, is_stored)
+    /// `stored_as` is its id in the store, if it is there.
+    fn notice(&self, stored_as: Option<String>) -> String {
+        let (mut summary, is_stored) = (self.0.summary.clone(), stored_as.is_some());
+        summary.id = stored_as.unwrap_or_default();
+        argus_forensics::notice(&summary, is_stored)
+    }
+
+    #[getter]
+    fn id(&self) -> &str {
+        &self.0.summary.id
+    }
+
+    fn size(&self) -> usize {
+        self.0.size()
     }
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {

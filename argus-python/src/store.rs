@@ -1,11 +1,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use argus_store::{Remote, StoreError};
-use pyo3::exceptions::{PyConnectionError, PyOSError};
+use pyo3::exceptions::{PyBlockingIOError, PyConnectionError, PyOSError};
 use pyo3::prelude::*;
 
 use crate::run::Run;
+
+/// A fork waits for a write that is under way, so the caller does any longer waiting.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 /// A store that opens when it is first written to.
 #[pyclass(frozen, module = "argus._native")]
@@ -30,40 +34,61 @@ impl Store {
         py.detach(load).map(Run).map_err(os_error)
     }
 
-    fn save(&self, py: Python<'_>, runs: Vec<Py<Run>>, max_bytes: u64) -> PyResult<()> {
-        let save = || -> Result<(), StoreError> {
-            let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-            // After an error the connection is dropped, so the next save starts afresh.
-            let store = match open.take().filter(|store| !store.is_stale()) {
-                Some(store) => store,
-                None => argus_store::Store::open(&self.place)?,
-            };
-            runs.iter().try_for_each(|run| store.save(&run.get().0))?;
-            store.keep_under(max_bytes)?;
-            *open = Some(store);
-            Ok(())
-        };
-        py.detach(save).map_err(os_error)
-    }
-
-    /// Sends a run to a server. `ConnectionError` means that it may work later.
-    fn send(&self, py: Python<'_>, run: &Run) -> PyResult<()> {
-        py.detach(|| client(&self.place)?.save(&run.0)).map_err(|error| match error {
-            StoreError::Unusable { .. } => PyConnectionError::new_err(error.to_string()),
-            other => os_error(other),
-        })
-    }
-
-    /// Sends runs up to the first failure, and returns how many went.
-    fn send_while_taken(&self, py: Python<'_>, runs: Vec<Py<Run>>) -> usize {
-        let is_taken =
-            |run: &&Py<Run>| client(&self.place).and_then(|to| to.save(&run.get().0)).is_ok();
-        py.detach(|| runs.iter().take_while(is_taken).count())
+    /// Stores runs up to the first failure. Returns their ids, and that failure, which is a
+    /// `BlockingIOError` or a `ConnectionError` if it may work later.
+    fn write(
+        &self,
+        py: Python<'_>,
+        runs: Vec<Py<Run>>,
+        size: Option<u64>,
+    ) -> (Vec<String>, Option<PyErr>) {
+        let (mut ids, is_server) = (Vec::new(), self.is_server());
+        let outcome = py.detach(|| {
+            if is_server { self.send(&runs, &mut ids) } else { self.save(&runs, size, &mut ids) }
+        });
+        let failure = outcome.err().map(|error| match error {
+            _ if error.is_locked() => PyBlockingIOError::new_err(error.to_string()),
+            StoreError::Unusable { .. } if is_server => {
+                PyConnectionError::new_err(error.to_string())
+            }
+            _ => os_error(error),
+        });
+        (ids, failure)
     }
 
     #[getter]
     fn is_server(&self) -> bool {
         argus_store::is_server(&self.place)
+    }
+}
+
+impl Store {
+    fn save(
+        &self,
+        runs: &[Py<Run>],
+        size: Option<u64>,
+        ids: &mut Vec<String>,
+    ) -> Result<(), StoreError> {
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        // After an error the connection is dropped, so the next save starts afresh.
+        let store = match open.take().filter(|store| !store.is_stale()) {
+            Some(store) => store,
+            None => argus_store::Store::open_with_patience(&self.place, PATIENCE)?,
+        };
+        for run in runs {
+            ids.push(store.save(&run.get().0)?);
+        }
+        store.keep_to_size(size)?;
+        *open = Some(store);
+        Ok(())
+    }
+
+    fn send(&self, runs: &[Py<Run>], ids: &mut Vec<String>) -> Result<(), StoreError> {
+        for Run(run) in runs.iter().map(Py::get) {
+            client(&self.place)?.save(run)?;
+            ids.push(run.summary.id.clone());
+        }
+        Ok(())
     }
 }
 

@@ -9,9 +9,10 @@ from argus._errors import (
     ReplayError,
     WatcherStateError,
 )
+from argus._losses import dropped_runs
 from argus._native import VERSION as __version__
 from argus._replay import replay
-from argus._service import dropped_runs, flush, watch
+from argus._service import flush, watch
 from argus._trace import Finding, Forensics, Link, Replay, Review, RootCause, Step, Trace, Usage
 from argus._watcher import ArgusWatcher
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from argus import _log, _native
+from argus import _log, _native, _stopping
 from argus._config import ArgusConfig
 from argus._http.exchange import Exchange, Playback
 
@@ -34,6 +34,7 @@ class Invocation:
         self.config = config
         self.lock = threading.RLock()
         self.recording: _native.Recording | None = recording
+        self._recorded = recording
         self.conversation = conversation
         self.status: str | None = None
         self.rounds = 0
@@ -69,14 +70,31 @@ class Invocation:
         assert self._run is not None
         return self._run
 
-    def seal(self, keeps_gil: bool = False) -> _native.Run:
+    def size(self) -> int:
+        with self.lock:
+            return self._recorded.size()
+
+    def as_it_stands(self, is_last_chance: bool) -> _native.Run:
+        """The run, ended or not, without waiting for a model. A signal's handler may call this."""
+        if not self.lock.acquire(timeout=1):
+            return self._run or self._recorded.snapshot()
+        try:
+            is_being_stopped = self.recording is None and self._run is None
+            if is_being_stopped or self.status in (None, "interrupted"):
+                self.know_secrets_in([one.request_headers for one in self.exchanges or ()])
+                return self._recorded.snapshot()
+            return self.seal(asks_model=False) if is_last_chance else self.stop()
+        finally:
+            self.lock.release()
+
+    def seal(self, keeps_gil: bool = False, asks_model: bool = True) -> _native.Run:
         """Return the final run. With a model, the first call waits for its opinion."""
         with self.lock:
             run, watch = self.stop(keeps_gil), self.config._watch
             if self._is_sealed:
                 return run
             self._is_sealed = True
-            if watch.has_judge:
+            if watch.has_judge and asks_model:
                 self._run = run = watch.review(run, self.original)
                 if note := (run.summary()["review"] or {}).get("note"):
                     _log.warn("judge", f"argus: {note!r}", every=60)
@@ -104,10 +122,11 @@ def instrument(graph: Any, owner: Owner, name: str | None) -> Any:
     # Imported here so that `import argus` is quick, and works without LangGraph.
     from argus._langgraph.attach import attach
 
+    _stopping.install(owner.config)
     return attach(graph, owner, name)
 
 
-def print_notice(run: _native.Run, is_stored: bool) -> None:
+def print_notice(run: _native.Run, stored_as: str | None) -> None:
     if run.is_failing:
         with contextlib.suppress(OSError, ValueError, AttributeError):
-            sys.stderr.write(run.notice(is_stored) + "\n")
+            sys.stderr.write(run.notice(stored_as) + "\n")

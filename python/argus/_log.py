@@ -7,7 +7,7 @@ import time
 logger = logging.getLogger("argus")
 
 _MOST_TOPICS = 1000
-_lock = threading.Lock()
+_lock = threading.RLock()  # A signal's handler may warn too.
 _topics: dict[object, tuple[float, int]] = {}
 
 

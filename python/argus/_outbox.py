@@ -1,63 +1,118 @@
-"""Sends runs to a server from a thread, and keeps them while the server is down."""
+"""Keeps runs for a server, or for a folder that is locked, and delivers them from a thread."""
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from dataclasses import dataclass
 
-from argus import _log, _native
+from argus import _connection, _log, _losses, _native
+from argus._config import ArgusConfig
 from argus._queue import Queue, is_exiting
 
-_CAPACITY = 1000
 _LONGEST_PAUSE_SECONDS = 5.0
-queue: Queue[_Delivery] = Queue(_CAPACITY)
+# How long a process that is exiting waits for another to unlock the folder.
+_EXIT_SECONDS = 10.0
 
 
-def send(run: _native.Run, server: _native.Store) -> bool:
-    """Never waits. Return False if the run was dropped."""
-    if queue.put(_Delivery(run, server)):
-        return True
-    message = f"argus: the server is not taking runs; dropped so far: {queue.dropped}"
-    _log.warn("outbox", message, every=60)
-    return False
+class Outbox:
+    """The runs for one store, so that a store which is down holds up no other."""
+
+    def __init__(self, place: str) -> None:
+        self.failing_since: float | None = None
+        self.queue: Queue[_Delivery] = Queue(is_stalled=lambda: self.failing_since is not None)
+        self._place = place
+        self._final_error: OSError | None = None
+
+    def send(self, run: _native.Run, config: ArgusConfig) -> bool:
+        """Return False if the run was dropped."""
+        is_taken = self.queue.put(_Delivery(self, run, config))
+        if not is_taken:
+            _losses.add(1, self._place, "too many are waiting for the store to come back")
+        return is_taken
+
+    def deliver(self, runs: list[_native.Run], config: ArgusConfig) -> None:
+        pause, deadline = 0.02, math.inf
+        while runs and self._final_error is None:
+            is_last_try = is_exiting()
+            ids, error = _connection.write(runs, config)
+            runs = runs[len(ids) :]
+            if ids or not isinstance(error, (BlockingIOError, ConnectionError)):
+                self.failing_since, pause, deadline = None, 0.02, math.inf
+            if not runs:
+                return
+            if isinstance(error, (BlockingIOError, ConnectionError)):
+                self._note_failure(error)
+                is_locked = isinstance(error, BlockingIOError)
+                if is_last_try:
+                    deadline = min(deadline, time.monotonic() + _EXIT_SECONDS * is_locked)
+                if time.monotonic() >= deadline:
+                    self._final_error = error
+                _sleep(0.02 if is_locked else pause)
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            else:
+                _losses.add(1, self._place, error)
+                runs = runs[1:]
+        if runs:
+            _losses.add(len(runs), self._place, self._final_error)
+
+    def _note_failure(self, error: OSError) -> None:
+        self.failing_since = self.failing_since or time.monotonic()
+        # Processes that share a folder often wait a moment for each other.
+        if isinstance(error, ConnectionError) or self.seconds_failing() > _LONGEST_PAUSE_SECONDS:
+            message = f"argus: runs are waiting to be sent: {error}"
+            _log.warn(("waiting", self._place), message, every=600)
+
+    def seconds_failing(self) -> float:
+        since = self.failing_since
+        return 0 if since is None else time.monotonic() - since
 
 
 @dataclass(slots=True)
 class _Delivery:
+    outbox: Outbox
     run: _native.Run
-    server: _native.Store
+    config: ArgusConfig
+
+    def size(self) -> int:
+        return self.run.size()
 
     def __call__(self) -> None:
-        if _deliver(self.run, self.server):
-            others = queue.upcoming(lambda job: job.server is self.server)
-            queue.skip(self.server.send_while_taken([job.run for job in others]))
+        others = self.outbox.queue.take_alike(lambda _: self.outbox.failing_since is None)
+        self.outbox.deliver([job.run for job in (self, *others)], self.config)
 
 
-def _deliver(run: _native.Run, server: _native.Store) -> bool:
-    pause = 0.1
-    while True:
-        is_last_try = is_exiting()
-        try:
-            server.send(run)
-            return True
-        except OSError as error:
-            will_retry = isinstance(error, ConnectionError) and not is_last_try
-            fate = "are waiting to be sent" if will_retry else "are not being stored"
-            _log.warn((fate, server.place), f"argus: runs {fate}: {error}", every=600)
-            if not will_retry:
-                queue.dropped += 1
-                return False
-        resume = time.monotonic() + pause
-        while time.monotonic() < resume and not is_exiting():
-            time.sleep(0.05)
-        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+def _sleep(seconds: float) -> None:
+    """Wakes when the process exits, which waits for this thread."""
+    resume = time.monotonic() + seconds
+    time.sleep(0.02)
+    while time.monotonic() < resume and not is_exiting():
+        time.sleep(0.02)
 
 
-def _in_child() -> None:
-    global queue
-    queue = Queue(_CAPACITY)
+_outboxes: dict[str, Outbox] = {}
+
+
+def to(place: str) -> Outbox:
+    return _outboxes.get(place) or _outboxes.setdefault(place, Outbox(place))
+
+
+def has_runs() -> bool:
+    return any(outbox.queue.is_working for outbox in list(_outboxes.values()))
+
+
+def drain(deadline: float, patience: float) -> bool:
+    """Wait for delivery until `deadline`, and for a store that fails for `patience` seconds."""
+    began, is_drained = time.monotonic(), True
+    for outbox in list(_outboxes.values()):
+        while not outbox.queue.drain(max(0, min(0.1, deadline - time.monotonic()))):
+            waited = min(outbox.seconds_failing(), time.monotonic() - began)
+            if time.monotonic() >= deadline or waited > patience:
+                is_drained = False
+                break
+    return is_drained
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_in_child)
+    os.register_at_fork(after_in_child=_outboxes.clear)

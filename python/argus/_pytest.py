@@ -72,7 +72,7 @@ class _Gate:
             # If the graph raised and the test passed, the test expected that.
             is_expected = has_passed and summary["status"] in ("failed", "halted")
             if not is_expected and any(alarm["kind"] not in kinds for alarm in alarms):
-                notices[run.fingerprint()] = run.notice(self._is_stored)
+                notices[run.fingerprint()] = run.notice(run.id if self._is_stored else None)
         return "\n".join(notices.values())
 
     @pytest.hookimpl(wrapper=True)

@@ -1,20 +1,27 @@
-"""A bounded queue of jobs, run in order on a thread that lives only while there is work."""
+"""A queue of jobs, bounded in bytes, and run in order on a thread that lives while there is work."""
 
 from __future__ import annotations
 
 import collections
 import itertools
 import threading
-import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from argus import _log
 
-# The interpreter waits for the thread at exit, but no longer than this for jobs to start.
-_EXIT_SECONDS = 10.0
+CAPACITY_BYTES = 128_000_000
 _LARGEST_BATCH = 64
-_Job = TypeVar("_Job", bound=Callable[[], None])
+
+
+class Job(Protocol):
+    def __call__(self) -> None: ...
+
+    def size(self) -> int:
+        """Roughly how many bytes it holds."""
+
+
+_Job = TypeVar("_Job", bound=Job)
 
 
 def is_exiting() -> bool:
@@ -22,24 +29,30 @@ def is_exiting() -> bool:
 
 
 class Queue(Generic[_Job]):
-    def __init__(self, capacity: int) -> None:
-        self.dropped = 0
-        self._capacity = capacity
-        self._jobs: collections.deque[_Job] = collections.deque()
+    """`is_stalled` tells whether the jobs are held up, so that waiting for room is of no use."""
+
+    def __init__(self, is_stalled: Callable[[], bool] = lambda: False) -> None:
+        self.is_working = False
+        self._is_stalled = is_stalled
+        self._jobs: collections.deque[tuple[_Job, int]] = collections.deque()
+        self._bytes = 0
         self._changed = threading.Condition()
-        self._is_working = False
         self._worker: threading.Thread | None = None
 
     def put(self, job: _Job) -> bool:
-        """Never waits. Return False if the queue was full and the job was dropped."""
+        """Wait for room if the queue is full. Return False if it is also stalled."""
+        # A job that starts at once is never counted, and measuring it takes time.
+        size = job.size() if self.is_working else 0
         with self._changed:
-            if len(self._jobs) >= self._capacity:
-                self.dropped += 1
-                return False
-            self._jobs.append(job)
-            if self._is_working:
+            while self._bytes > CAPACITY_BYTES and self._worker is not threading.current_thread():
+                if self._is_stalled():
+                    return False
+                self._changed.wait(0.05)
+            self._jobs.append((job, size))
+            self._bytes += size
+            if self.is_working:
                 return True
-            self._is_working = True
+            self.is_working = True
         try:
             # At exit, nothing waits for a thread that starts after the main one has ended.
             if threading.current_thread() is threading.main_thread() and is_exiting():
@@ -49,39 +62,37 @@ class Queue(Generic[_Job]):
             self._work()
         return True
 
-    def upcoming(self, is_alike: Callable[[_Job], bool]) -> list[_Job]:
-        """The next jobs, for the running one to do along with its own and then `skip`.
+    def take_alike(self, is_alike: Callable[[_Job], bool]) -> list[_Job]:
+        """Take the next jobs, for the running one to do along with its own.
 
         Each native call gives up the GIL, and a busy process keeps it for 5 ms. With a call for
         each job, the queue would fall behind.
         """
         with self._changed:
-            return list(itertools.islice(itertools.takewhile(is_alike, self._jobs), _LARGEST_BATCH))
-
-    def skip(self, count: int) -> None:
-        with self._changed:
-            for _ in range(count):
-                self._jobs.popleft()
+            alike = itertools.takewhile(lambda entry: is_alike(entry[0]), self._jobs)
+            count = len(list(itertools.islice(alike, _LARGEST_BATCH)))
+            return [self._take() for _ in range(count)]
 
     def drain(self, timeout: float | None) -> bool:
         if self._worker is threading.current_thread():
             return False  # A job that waited for the queue would wait for itself.
         with self._changed:
-            return self._changed.wait_for(lambda: not self._is_working, timeout)
+            return self._changed.wait_for(lambda: not self.is_working, timeout)
+
+    def _take(self) -> _Job:
+        job, size = self._jobs.popleft()
+        self._bytes -= size
+        return job
 
     def _work(self) -> None:
-        self._worker, deadline = threading.current_thread(), float("inf")
+        self._worker = threading.current_thread()
         while True:
-            if is_exiting():
-                deadline = min(deadline, time.monotonic() + _EXIT_SECONDS)
             with self._changed:
-                if not self._jobs or time.monotonic() > deadline:
-                    self.dropped += len(self._jobs)
-                    self._jobs.clear()
-                    self._is_working, self._worker = False, None
+                if not self._jobs:
+                    self.is_working, self._worker = False, None
                     self._changed.notify_all()
                     return
-                job = self._jobs.popleft()
+                job = self._take()
             try:
                 job()
             except BaseException as error:

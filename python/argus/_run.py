@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
+import functools
 import json
 import os
 import pathlib
@@ -11,12 +14,18 @@ import threading
 import traceback
 import types
 from collections.abc import Callable
+from typing import TextIO
 
-from argus import _invocation, _native, _storage, _watcher
+from argus import _invocation, _losses, _native, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig
 from argus._invocation import Conversation, Invocation, print_notice
 from argus._langgraph.attach import watch_everything
 from argus._service import flush
+
+# Names the file in which every process of the program leaves a line for each of its runs.
+_TALLY = "ARGUS_TALLY"
+# With --json: standard output, which is then for the runs alone.
+_report: TextIO | None = None
 
 
 class _Program:
@@ -29,19 +38,20 @@ class _Program:
         self._open: set[Invocation] = set()
 
     def begin(self, start: Callable[[], Invocation], resumes: Conversation) -> Invocation:
-        invocation = start()
+        invocation = _stopping.protect(start())
         self._open.add(invocation)
         return invocation
 
     def ended(self, invocation: Invocation) -> None:
         self._open.discard(invocation)
         run = invocation.seal()
-        is_stored = _storage.save([run], self.config)
+        [stored_as] = _storage.save([run], self.config)
+        _unsaved.discard(invocation)
         if run.is_failing and run.fingerprint() not in self._told:
             self._told.add(run.fingerprint())
-            print_notice(run, is_stored)
+            print_notice(run, stored_as)
         if invocation.status == "failed":
-            self.last_notice = lambda: print_notice(run, is_stored)
+            self.last_notice = lambda: print_notice(run, stored_as)
 
     def close(self) -> None:
         for invocation in list(self._open):
@@ -72,36 +82,67 @@ def _execute(script: str, arguments: list[str]) -> int:
     return 0
 
 
-def main(args: list[str]) -> int:
-    output, script, *arguments = args
-    # With --json, standard output is for the runs alone.
-    report = os.fdopen(os.dup(1), "w")
-    if output == "json":
-        os.dup2(2, 1)
-    # A byte for each run, in a file so that forked workers' runs count too.
-    tally = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+@functools.cache
+def follow() -> _Program:
+    """Watch every graph in this process, which is the script's or one that it started."""
+    tally = os.environ[_TALLY]
 
     def observe(run: _native.Run) -> None:
-        tally.write(bytes([run.is_failing]))
-        if output == "json":
-            print(json.dumps(run.summary()), file=report, flush=True)
+        # Forked workers print their own runs. Others leave that to the script's process.
+        unprinted = "" if _print_run in _invocation.observers else json.dumps(run.summary())
+        line = f"{run.is_failing:d}{unprinted}\n"
+        # A worker may outlive the script, and with it the file.
+        with contextlib.suppress(FileNotFoundError):
+            file = os.open(tally, os.O_WRONLY | os.O_APPEND)
+            os.write(file, line.encode())
+            os.close(file)
 
     _invocation.observers.append(observe)
     program = _Program()
+    _stopping.install(program.config)
     watch_everything(program)
+    return program
+
+
+def _print_run(run: _native.Run) -> None:
+    if _report is not None:
+        print(json.dumps(run.summary()), file=_report, flush=True)
+
+
+def main(args: list[str]) -> int:
+    global _report
+    output, script, *arguments = args
+    if output == "json":
+        _report = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)
+    _invocation.observers.append(_print_run)
+    file, tally = tempfile.mkstemp(prefix="argus-")
+    os.environ[_TALLY], pid = tally, os.getpid()
+    startup = os.path.join(os.path.dirname(__file__), "_startup")
+    paths = [startup, os.environ.get("PYTHONPATH", "")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    program = follow()
     status = _execute(script, arguments)
-    # As at a normal exit, wait for the script's threads, which may be running graphs.
+    # As at a normal exit, wait for the script's threads and workers, which may be running graphs.
     threading._shutdown()  # type: ignore[attr-defined]
     flush()
-    _watcher._store_unfinalized()
+    atexit._run_exitfuncs()
     program.close()
     if status and program.last_notice:
         program.last_notice()  # The first has scrolled away above the traceback.
-    tally.seek(0)
-    failing = tally.read()
+    if os.getpid() != pid:
+        return status  # A forked child that ran to the script's end.
+    with open(file) as opened:
+        lines = opened.readlines()
+    os.unlink(tally)
+    if _report is not None:
+        print(*(line[1:] for line in lines if line[1:].strip()), sep="", end="", file=_report)
+        _report.flush()
+    failing = [line.startswith("1") for line in lines]
     if any(failing):
         return 1
     runs = f"watched {len(failing)} run{'' if len(failing) == 1 else 's'}, and no detection fired"
     ending = f"; the script exited with status {status}" if status else ""
     print(f"argus: {runs if failing else 'no graph was watched'}{ending}", file=sys.stderr)
-    return 2 if status else 0
+    is_incomplete = _losses.dropped_runs() or program.config._watch.plugin_failures()
+    return 2 if status or is_incomplete else 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import os
 import sys
 import time
@@ -10,21 +11,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from argus import _log, _outbox, _storage
+from argus import _log, _losses, _outbox, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig, combine
 from argus._errors import ConfigError
 from argus._invocation import Conversation, Invocation, instrument
-from argus._queue import Queue
+from argus._queue import Queue, is_exiting
 from argus._trace import Trace
 
-_CAPACITY = 1000
+# A process that is exiting asks a model about its runs for this long, and then only stores them.
+_EXIT_SECONDS = 10.0
+# `flush` with no timeout gives up on a store that has failed for this long.
+_FLUSH_SECONDS = 30.0
 _NOTICE_SECONDS = 60.0
-_queue: Queue[_Finish] = Queue(_CAPACITY)
+_queue: Queue[_Finish] = Queue()
 
 
 def _in_child() -> None:
     global _queue
-    _queue = Queue(_CAPACITY)
+    _queue = Queue()
 
 
 if hasattr(os, "register_at_fork"):
@@ -40,18 +44,21 @@ class _Service:
     def __init__(self, config: ArgusConfig, on_trace: Callable[[Trace], object] | None) -> None:
         self.config = config
         self._on_trace = on_trace
+        self._deadline = math.inf
 
     def begin(self, start: Callable[[], Invocation], resumes: Conversation) -> Invocation:
-        return start()
+        return _stopping.protect(start())
 
     def ended(self, invocation: Invocation) -> None:
         is_deferred = self.config._watch.has_judge or _is_on_event_loop()
         if not is_deferred:
             self.hand_over(invocation)
+        _queue.put(_Finish(self, invocation, is_deferred))
 
-        if not _queue.put(_Finish(self, invocation, is_deferred)):
-            message = f"argus: the store is not keeping up; runs dropped so far: {_queue.dropped}"
-            _log.warn("dropped", message, every=_NOTICE_SECONDS)
+    def has_time_for_model(self) -> bool:
+        if is_exiting():
+            self._deadline = min(self._deadline, time.monotonic() + _EXIT_SECONDS)
+        return time.monotonic() < self._deadline
 
     def hand_over(self, invocation: Invocation) -> None:
         if self._on_trace is None:
@@ -69,18 +76,21 @@ class _Finish:
     invocation: Invocation
     owes_trace: bool
 
+    def size(self) -> int:
+        return self.invocation.size()
+
     def __call__(self) -> None:
         config = self.service.config
-        others = _queue.upcoming(
+        others = _queue.take_alike(
             lambda job: job.service is self.service and not config._watch.has_judge
         )
-        _queue.skip(len(others))
-        batch = [self, *others]
-        runs = [job.invocation.seal(keeps_gil=bool(others)) for job in batch]
-        is_stored = _storage.save(runs, config)
-        for job, run in zip(batch, runs, strict=True):
+        batch, asks_model = [self, *others], self.service.has_time_for_model()
+        runs = [job.invocation.seal(bool(others), asks_model) for job in batch]
+        ids = _storage.save(runs, config)
+        for job, run, stored_as in zip(batch, runs, ids, strict=True):
+            _unsaved.discard(job.invocation)
             if run.is_failing:
-                _log.warn(run.fingerprint(), run.notice(is_stored), every=_NOTICE_SECONDS)
+                _log.warn(run.fingerprint(), run.notice(stored_as), every=_NOTICE_SECONDS)
             if job.owes_trace:
                 self.service.hand_over(job.invocation)
 
@@ -105,13 +115,11 @@ def watch(
 
 
 def flush(timeout: float | None = None) -> bool:
-    """Wait until every finished run is stored. Return False if `timeout` seconds pass first."""
-    began = time.monotonic()
-    return _queue.drain(timeout) and _outbox.queue.drain(
-        None if timeout is None else max(0, began + timeout - time.monotonic())
-    )
+    """Wait until every finished run is stored.
 
-
-def dropped_runs() -> int:
-    """How many runs this process has dropped because the store could not keep up."""
-    return _queue.dropped + _outbox.queue.dropped
+    Return False if `timeout` seconds pass first, or if a run has been lost since the last call.
+    """
+    deadline = math.inf if timeout is None else time.monotonic() + timeout
+    patience = _FLUSH_SECONDS if timeout is None else math.inf
+    is_drained = _queue.drain(timeout) and _outbox.drain(deadline, patience)
+    return not _losses.any_new() and is_drained

@@ -1,60 +1,31 @@
-"""Writes finished runs to the store. A store that fails costs one warning, never the run."""
+"""Hands finished runs to the store. Each is stored, waits in the outbox, or is counted as lost."""
 
 from __future__ import annotations
 
-import atexit
-import os
-import threading
+import time
 
-from argus import _log, _native, _outbox
+from argus import _connection, _losses, _native, _outbox
 from argus._config import ArgusConfig
 
-_lock = threading.RLock()
-# Opening a database costs more than a short run, so the last one stays open.
-_open: list[_native.Store] = []
 
+def save(runs: list[_native.Run], config: ArgusConfig, patience: float = 0) -> list[str | None]:
+    """Return each run's id in the store, or None if it will not be there.
 
-def save(runs: list[_native.Run], config: ArgusConfig) -> bool:
-    """Return whether the runs were stored, or are on their way to a server."""
+    A folder is written at once. If it stays locked for `patience` seconds, the outbox takes over.
+    """
+    ids: list[str | None] = []
     if not config.persist_state:
-        return False
-    try:
-        with _lock:
-            if not _open or _open[0].place != config.store:
-                _open[:] = [_native.Store(config.store)]
-            store = _open[0]
-            if not store.is_server:
-                store.save(runs, config.max_store_size)
-                return True
-    except OSError as error:
-        _log.warn(("store", config.store), f"argus: runs are not being stored: {error}")
-        return False
-    return sum(_outbox.send(run, store) for run in runs) == len(runs)
-
-
-def load(id: str, config: ArgusConfig) -> _native.Run:
-    with _lock:
-        return _native.Store(config.store).load(id)
-
-
-def _close() -> None:
-    with _lock:
-        _open.clear()
-
-
-def _before_fork() -> None:
-    # A child that inherits an SQLite connection believes it holds locks that it does not.
-    _lock.acquire()
-    _open.clear()
-
-
-def _in_child() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-atexit.register(_close)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=lambda: _lock.release(), after_in_child=_in_child
-    )
+        return [None] * len(runs)
+    deadline, outbox = time.monotonic() + patience, _outbox.to(config.store)
+    is_direct = not _connection.is_server(config) and outbox.failing_since is None
+    while is_direct and len(ids) < len(runs):
+        written, error = _connection.write(runs[len(ids) :], config)
+        ids += written
+        if len(ids) == len(runs):
+            break
+        if not isinstance(error, BlockingIOError):
+            _losses.add(len(runs) - len(ids), config.store, error)
+            return ids + [None] * (len(runs) - len(ids))
+        is_direct = time.monotonic() < deadline
+        time.sleep(0.005)  # This lets a fork have the connection's lock.
+    return ids + [run.id if outbox.send(run, config) else None for run in runs[len(ids) :]]

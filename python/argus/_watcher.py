@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from argus import _log, _storage
+from argus import _log, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig, combine
 from argus._errors import DetectionError, WatcherStateError
 from argus._invocation import Conversation, Invocation, instrument, print_notice
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _Graph = TypeVar("_Graph")
 
+# How long `finalize()` waits for a store that another process has locked.
+_LONGEST_WAIT_SECONDS = 10.0
 # Watchers that have recorded something and were never finalized, in order.
 _unfinalized: dict[_Collector, None] = {}
 
@@ -38,7 +40,7 @@ class _Collector:
             return None
         invocation = self._paused.pop(resumes, None) if resumes else None
         if invocation is None:
-            invocation = start()
+            invocation = _stopping.protect(start())
             with self._lock:
                 self._forget_parents_runs()
                 self._invocations.append(invocation)
@@ -62,12 +64,12 @@ class _Collector:
             invocations, self._invocations, self._paused = self._invocations, [], {}
         _unfinalized.pop(self, None)
         runs = [invocation.seal() for invocation in invocations]
-        notices = {}
-        for run in runs:
-            is_stored = _storage.save([run], self.config)
-            notices[run.fingerprint()] = run, is_stored
-        for run, is_stored in notices.values():
-            print_notice(run, is_stored)
+        ids = _storage.save(runs, self.config, _LONGEST_WAIT_SECONDS)
+        for invocation in invocations:
+            _unsaved.discard(invocation)
+        notices = {run.fingerprint(): (run, id) for run, id in zip(runs, ids, strict=True)}
+        for run, stored_as in notices.values():
+            print_notice(run, stored_as)
         return Trace(runs)
 
 

@@ -2,7 +2,9 @@
 
 use argus_core::Value;
 
-use super::names::{CHANGES, COMMANDS, CREATES, EXECUTES, FINISHES, POLLING, PROGRAMS, READS, SENDS, words};
+use super::names::{
+    CHANGES, COMMANDS, CREATES, EXECUTES, FINISHES, POLLING, PROGRAMS, READS, SENDS, words,
+};
 use super::{head, pattern};
 
 pattern!(

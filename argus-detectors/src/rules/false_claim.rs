@@ -4,8 +4,8 @@ use crate::conversation::{Answer, Check, Log, Report, ToolUse, Turn};
 use crate::heuristics::answer::{self, Deed};
 use crate::heuristics::names::{EDITED, words};
 use crate::heuristics::outcome::Outcome;
-use crate::heuristics::{phrases, prose};
 use crate::heuristics::tool::{Effect, own_name};
+use crate::heuristics::{phrases, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "false_claim",

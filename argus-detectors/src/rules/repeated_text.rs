@@ -28,7 +28,8 @@ impl Check for RepeatedText {
             return;
         };
         let words: Vec<&str> = tail(answer.text(), 16_000).split_whitespace().collect();
-        let Some(passage) = repeated_passage(&words).filter(|_| !phrases::asks_for_repetition(&log.request()))
+        let Some(passage) =
+            repeated_passage(&words).filter(|_| !phrases::asks_for_repetition(&log.request()))
         else {
             return;
         };

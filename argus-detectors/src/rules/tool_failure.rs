@@ -64,9 +64,8 @@ impl Check for ToolFailure {
         let first = log.uses.len() - turn.uses.len();
         let invents = invented_numbers(log, answer.text()) > 0;
         // Finding no conflicts is good news, unless the answer then lists some.
-        let counts = |used: &ToolUse| {
-            is_trouble(used) || invents && is_lone_empty_lookup(turn, used)
-        };
+        let counts =
+            |used: &ToolUse| is_trouble(used) || invents && is_lone_empty_lookup(turn, used);
         for (at, used) in turn.uses.iter().enumerate().filter(|(_, used)| counts(used)) {
             let later = &turn.uses[at + 1..turn.uses.len().min(at + 1 + REACH)];
             let nearby = &turn.uses[at.saturating_sub(REACH)..at + 1 + later.len()];
@@ -148,7 +147,13 @@ fn invented_numbers(log: &Log, text: &str) -> usize {
 }
 
 /// Whether the answer needed what the call did not give.
-fn matters(log: &Log, used: &ToolUse, later: &[ToolUse], nearby: &[ToolUse], answer: &Answer) -> bool {
+fn matters(
+    log: &Log,
+    used: &ToolUse,
+    later: &[ToolUse],
+    nearby: &[ToolUse],
+    answer: &Answer,
+) -> bool {
     let text = answer.text();
     if answer::is_limit_notice(text) || answer.is_spoken && text.trim().is_empty() {
         return false;

@@ -207,8 +207,11 @@ impl Recording {
                 self.note_unread(what);
             }
         }
+        if !self.watch.roster().failures().is_empty() {
+            self.note_unread("what a plugin would have judged, had it not panicked");
+        }
         let is_halted = ending.status == Status::Completed && self.should_halt();
-        let mut run = self.run;
+        let mut run = std::mem::take(&mut self.run);
         run.messages = messages;
         count_calls(&mut run, &ending);
         run.output = ending.output;
@@ -216,19 +219,41 @@ impl Recording {
         run.summary.status = if is_halted { Status::Halted } else { ending.status };
         run.summary.duration_ms = milliseconds(now.since(run.summary.started_at));
         run.summary.step_count = u32::try_from(run.steps.len()).unwrap_or(u32::MAX);
-        run.summary.detections = self.detectors.findings.into_findings();
+        run.summary.detections = std::mem::take(&mut self.detectors.findings).into_findings();
         self.original.iter().for_each(|original| original.settle_copied_steps(&mut run));
-        let options = self.watch.options();
-        run.summary.forensics = explain(&run, options);
-        if !options.record_content {
-            self.unrecorded.push(content::withhold(&mut run, &self.state.fields));
-        }
-        let wider = (!self.more_keys.is_empty()).then(|| {
-            self.watch.0.redactor.with_patterns(&[&*options.redact_keys, &self.more_keys].concat())
-        });
-        wider.as_ref().unwrap_or(&self.watch.0.redactor).redact(&mut run, &self.unrecorded);
+        self.explain_and_redact(&mut run);
         self.original.iter().for_each(|original| original.link(&mut run));
         run
+    }
+
+    /// The run so far, as if it had stopped with `status`. The recording can go on.
+    pub fn snapshot(&self, status: Status, now: Timestamp) -> Run {
+        let mut run = self.run.clone();
+        run.messages.clone_from(&self.pool.messages);
+        count_calls(&mut run, &Ending::new(status));
+        run.summary.status = status;
+        run.summary.duration_ms = milliseconds(now.since(run.summary.started_at));
+        run.summary.step_count = u32::try_from(run.steps.len()).unwrap_or(u32::MAX);
+        run.summary.detections = self.findings().to_vec();
+        self.explain_and_redact(&mut run);
+        run
+    }
+
+    /// See [`Run::size`].
+    pub fn size(&self) -> usize {
+        self.run.size() + self.pool.messages.iter().map(|said| said.text().len()).sum::<usize>()
+    }
+
+    fn explain_and_redact(&self, run: &mut Run) {
+        let (options, redactor) = (self.watch.options(), &self.watch.0.redactor);
+        run.summary.forensics = explain(run, options);
+        let mut unrecorded = self.unrecorded.clone();
+        if !options.record_content {
+            unrecorded.push(content::withhold(run, &self.state.fields));
+        }
+        let wider = (!self.more_keys.is_empty())
+            .then(|| redactor.with_patterns(&[&*options.redact_keys, &self.more_keys].concat()));
+        wider.as_ref().unwrap_or(redactor).redact(run, &unrecorded);
     }
 }
 

@@ -16,7 +16,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
-from argus import _http, _log, _native, _storage
+from argus import _connection, _http, _log, _native, _storage
 from argus._config import ArgusConfig, combine
 from argus._errors import ReplayError
 from argus._http import tap
@@ -63,7 +63,7 @@ class Session:
                 raise ReplayError("the trace is empty, so there is nothing to replay")
             return next((one for one in run._runs if one.is_failing), run._runs[-1])
         try:
-            return _storage.load(str(run), self._given)
+            return _connection.load(str(run), self._given)
         except OSError as error:
             raise ReplayError(str(error)) from None
 
@@ -103,7 +103,7 @@ class Session:
         if self._invocation is None:
             raise ReplayError(f"the graph did not start: {failure!r}") from failure
         run = self._invocation.seal()
-        _storage.save([run], self.config)
+        _storage.save([run], self.config, patience=10)
         return Trace([run])
 
     def _seed(self, thread_id: str) -> None:

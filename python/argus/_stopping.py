@@ -1,0 +1,145 @@
+"""Has runs stored when SIGTERM or `os._exit` ends the process, which skips `atexit`.
+
+The program must see no difference. `signal.getsignal` and `signal.signal` go on returning its own
+handler, that handler is still called, and with none the signal still ends the process.
+"""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import contextlib
+import functools
+import os
+import re
+import signal
+import threading
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from argus import _log, _native, _unsaved
+
+if TYPE_CHECKING:
+    from argus._config import ArgusConfig
+    from argus._invocation import Invocation
+
+# `signal.signal` calls these, also where it was imported by name.
+_set_handler, _get_handler = _signal.signal, _signal.getsignal
+_exit = os._exit
+_is_installed = False
+_watchdog: _native.Watchdog | None = None
+# What the program believes the handler of SIGTERM to be, while `_on_sigterm` is.
+_programs_handler: Any = None
+
+
+def install(config: ArgusConfig) -> None:
+    """Best called from the main thread, which alone can set a Python handler."""
+    global _is_installed, _watchdog
+    if _is_installed or not (config.enabled and config.persist_state):
+        return
+    _is_installed = True
+    os._exit = _store_and_exit  # type: ignore[assignment]
+    if os.name != "posix" or _has_native_handler():
+        return
+    _signal.signal, _signal.getsignal = _set_programs_handler, _get_programs_handler
+    is_default = _get_handler(signal.SIGTERM) == signal.SIG_DFL
+    _stand_in()
+    if is_default and not _is_init():
+        _watchdog = _native.Watchdog()
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork)
+
+
+def protect(invocation: Invocation) -> Invocation:
+    """Have `invocation` stored if the process is stopped, until `_unsaved.discard`."""
+    if invocation.config.persist_state:
+        install(invocation.config)
+        _unsaved.add(invocation)
+        if _watchdog is not None:
+            _watchdog.start(_unsaved.store)
+        elif _signal.signal is _set_programs_handler:
+            _stand_in()
+    return invocation
+
+
+def _has_native_handler() -> bool:
+    """Whether a library has set a handler behind Python's back. It must stay."""
+    handler = _get_handler(signal.SIGTERM)
+    if handler != signal.SIG_DFL:
+        return handler is None
+    with contextlib.suppress(OSError):
+        if caught := re.search(rb"SigCgt:\s*(\w+)", Path("/proc/self/status").read_bytes()):
+            return bool(int(caught[1], 16) >> (signal.SIGTERM - 1) & 1)
+    return False
+
+
+def _is_init() -> bool:
+    """A container's first process ignores a signal that it has no handler for."""
+    return os.getpid() == 1
+
+
+def _stand_in() -> None:
+    global _programs_handler
+    handler = _get_handler(signal.SIGTERM)
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and handler not in (_on_sigterm, signal.SIG_IGN, None):
+        _programs_handler = handler
+        with contextlib.suppress(ValueError):  # Only the main interpreter may.
+            _set_handler(signal.SIGTERM, _on_sigterm)
+
+
+def _get_programs_handler(number: int) -> Any:
+    handler = _get_handler(number)
+    return _programs_handler if handler is _on_sigterm else handler
+
+
+def _set_programs_handler(number: int, handler: Any) -> Any:
+    global _programs_handler, _watchdog
+    if number != signal.SIGTERM:
+        return _set_handler(number, handler)
+    previous = _get_programs_handler(number)
+    # A handler often ends by restoring the default and raising the signal again.
+    stands_in = callable(handler) or (handler == signal.SIG_DFL and _unsaved.exist())
+    _set_handler(number, _on_sigterm if stands_in else handler)
+    _programs_handler = handler
+    if _watchdog is not None:
+        _watchdog.stop()
+        _watchdog = None
+    return previous
+
+
+def _on_sigterm(number: int, frame: FrameType | None) -> None:
+    handler = _programs_handler
+    is_ending = not callable(handler) and not _is_init()
+    try:
+        _store(is_ending)
+    finally:
+        if is_ending:
+            _set_handler(number, _signal.SIG_DFL)
+            os.kill(os.getpid(), number)
+    if callable(handler):
+        handler(number, frame)
+
+
+@functools.wraps(_exit)
+def _store_and_exit(status: int) -> NoReturn:
+    try:
+        _store(is_ending=True)
+    finally:
+        _exit(status)
+
+
+def _store(is_ending: bool) -> None:
+    try:
+        _unsaved.store(is_ending)
+    except Exception as error:
+        _log.own_fault("storing the runs of a process that was stopped", error)
+
+
+def _before_fork() -> None:
+    if _watchdog is not None:
+        _watchdog.stop()
+
+
+def _after_fork() -> None:
+    if _watchdog is not None and _unsaved.exist():
+        _watchdog.start(_unsaved.store)
