@@ -1,5 +1,7 @@
 import logging
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -7,7 +9,7 @@ from playwright.sync_api import sync_playwright
 import argus
 from argus import _log, _watcher
 from scripted import Server
-from services import Argus, program
+from services import HERE, Argus, output, program
 
 
 def pytest_collection_modifyitems(items):
@@ -17,11 +19,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch, caplog):
+def project(tmp_path, tmp_path_factory, monkeypatch, caplog):
     """Each test runs in an empty project, and fails if Argus had to hide a fault of its own."""
     for name in list(os.environ):
         if name.startswith(("ARGUS_", "VITALS_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "COLUMNS")):
             monkeypatch.delenv(name)
+    # `argus trust` writes there.
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     (tmp_path / "pyproject.toml").touch()
     monkeypatch.chdir(tmp_path)
     _log._topics.clear()
@@ -68,6 +72,19 @@ def full(project):
 
 
 @pytest.fixture
+def postgres():
+    """Takes an action of `services/postgres.sh`. The database's files are in its `folder`."""
+    program("initdb")
+
+    def control(action):
+        return output(HERE / "postgres.sh", action, control.folder)
+
+    control.folder = Path(tempfile.mkdtemp())
+    yield control
+    control("down")
+
+
+@pytest.fixture
 def browse():
     """Signs in to a server in Chromium, on the way to a path."""
     chromium = program("chromium")
@@ -75,7 +92,7 @@ def browse():
         browser = playwright.chromium.launch(executable_path=chromium)
 
         def start(server, token, path):
-            page = browser.new_page()
+            page = browser.new_context().new_page()
             page.goto(server.url + path)
             page.get_by_label("Token").fill(token)
             page.get_by_role("button", name="Sign in").click()

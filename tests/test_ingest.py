@@ -3,14 +3,12 @@
 import gzip
 import json
 import sqlite3
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
-import pytest
 import zstandard
 from google.rpc.status_pb2 import Status
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -20,7 +18,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 import argus
 from reports import report
-from services import HERE, free_port, output, program, until
+from services import free_port, until
 from spans import crashed, model, protobuf, request, spans_of, tool, trace
 from support import chain, typo
 
@@ -112,14 +110,6 @@ def test_failures_that_recur_are_one_incident_until_runs_are_clean(full):
     for _ in range(5):
         hub.post("/v1/traces", json=trace([("find_depot", {"id": 4}, "Leeds")]))
     full.incident(id=incident["id"], resolution="recovered")
-
-
-@pytest.fixture
-def postgres():
-    program("initdb")
-    folder = tempfile.mkdtemp()
-    yield lambda action: output(HERE / "postgres.sh", action, folder)
-    output(HERE / "postgres.sh", "down", folder)
 
 
 def test_ingest_answers_503_while_the_database_is_down(full, postgres):

@@ -23,7 +23,7 @@ def need(is_here, what):
 
 
 def program(name):
-    need(shutil.which(name), f"{name}, which scripts/test installs where there is micromamba")
+    need(shutil.which(name), f"{name}, which scripts/test installs where it can")
     return shutil.which(name)
 
 

@@ -15,7 +15,9 @@ if command -v micromamba >/dev/null; then
     ./cluster.sh install >/dev/null
   fi
 fi
-if ! command -v chromium >/dev/null && [ "$EUID" = 0 ] && command -v apt-get >/dev/null; then
-  { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } >&2
-fi
+for package in chromium pgbouncer; do
+  if ! command -v $package >/dev/null && [ "$EUID" = 0 ] && command -v apt-get >/dev/null; then
+    { apt-get update -qq && apt-get install -y -qq --no-install-recommends $package; } >&2
+  fi
+done
 echo "$tools/bin"

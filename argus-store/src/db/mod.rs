@@ -18,6 +18,9 @@ use crate::StoreError;
 pub(crate) const MIGRATIONS: &[&str] =
     &[include_str!("../migrations/001.sql"), include_str!("../migrations/002.sql")];
 
+/// A replica that dies holding a lock must not stop the others.
+const BEGIN_ON_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '60s'";
+
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 
 /// A parameter, or one column of a result.
@@ -175,7 +178,7 @@ impl Db {
 
     /// All of `work`, or none.
     pub(crate) fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.batch(self.either("BEGIN IMMEDIATE", "BEGIN"))?;
+        self.batch(self.either("BEGIN IMMEDIATE", BEGIN_ON_POSTGRES))?;
         let done = work().and_then(|result| self.batch("COMMIT").map(|()| result));
         if done.is_err() {
             let _ = self.batch("ROLLBACK");
