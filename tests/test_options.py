@@ -26,6 +26,22 @@ def test_arguments_over_variables_over_the_file_over_defaults(project, monkeypat
     assert (merged.max_field_size, merged.strict) == (4, True)
 
 
+def test_redact_keys_add_up_from_every_level_of_the_repository(project, monkeypatch):
+    (package := project / "repository/teams/billing").mkdir(parents=True)
+    (project / "repository/.git").mkdir()
+    (project / "argus.yaml").write_text("redact_keys: [outside]")
+    (project / "repository/argus.yaml").write_text("redact_keys: [iban]\nstrict: true")
+    (package / "argus.yaml").write_text("redact_keys: [pin, iban]")
+    monkeypatch.chdir(package)
+    monkeypatch.setenv("ARGUS_REDACT_KEYS", "ssn")
+    assert sorted(ArgusConfig(redact_keys=[]).redact_keys) == ["iban", "pin", "ssn"]
+    config = ArgusWatcher(config=ArgusConfig(redact_keys={"dob"}), redact_keys="cvv, tan").config
+    assert sorted(config.redact_keys) == ["cvv", "dob", "iban", "pin", "ssn", "tan"]
+    assert not config.strict
+    (project / "repository/.git").rmdir()
+    assert {"iban", "outside"} < set(ArgusConfig().redact_keys)
+
+
 @pytest.mark.parametrize(
     "content",
     [

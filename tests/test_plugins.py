@@ -55,6 +55,7 @@ def test_two_at_once_reach_forensics_the_store_and_the_reference(project):
     assert cli_json("show")[0]["detections"][0]["kind"] == "leaks/personal_data"
 
     (project / "argus.yaml").write_text(f"plugins: [{built('cluster-policy')}]")
+    cli("trust")
     kinds = {rule["kind"] for rule in cli_json("detectors", "--plugin", plugins[0])}
     assert {
         "crash",
@@ -83,6 +84,7 @@ def test_run_takes_a_plugin_and_listings_load_none(project):
     )
     assert cli("--plugin", built("leaks"), "run", program).returncode == 1
     (project / "argus.yaml").write_text("plugins: [missing.so]")
+    cli("trust")
     assert [cli(command).returncode for command in ("runs", "show", "detectors")] == [0, 0, 2]
 
 

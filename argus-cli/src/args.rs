@@ -4,7 +4,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     audit, bench, check, diff, incidents, k8s, plugin, prune, replay, run, runs, scan, serve, show,
-    tokens, vitals,
+    tokens, trust, vitals,
 };
 
 #[derive(Parser)]
@@ -79,6 +79,8 @@ pub(crate) enum Command {
     Plugin(plugin::Command),
     /// Measure each detector's throughput
     Bench(bench::Args),
+    /// Let this project's argus.yaml load its plugins and send data where it says
+    Trust(trust::Args),
     /// Check the configuration, the store and the Python environment
     Doctor,
     /// Print a completion script for a shell

@@ -10,22 +10,26 @@ use argus_store::{Records, Store};
 use argus_watch::{Options, Sources, Watch};
 
 use crate::args::Global;
+use crate::trust::Gate;
 
 pub(crate) struct Context {
     pub(crate) json: bool,
     pub(crate) sources: Sources,
+    gate: Gate,
     plugins: Vec<PathBuf>,
     python: Option<PathBuf>,
 }
 
 impl Context {
-    pub(crate) fn new(global: Global, python: Option<PathBuf>) -> Self {
+    pub(crate) fn new(global: Global, gate: Gate, python: Option<PathBuf>) -> Self {
         let mut sources = Sources::of_process();
         sources.arguments.extend(global.store.map(|place| ("store".to_owned(), place.into())));
-        Self { json: global.json, sources, plugins: global.plugins, python }
+        Self { json: global.json, sources, gate, plugins: global.plugins, python }
     }
 
+    /// Fails if the command would obey a setting of `argus.yaml` that has not been trusted.
     pub(crate) fn options(&self) -> Result<Options> {
+        self.gate.check(&self.sources)?;
         let mut options = Options::load(&self.sources)?;
         for plugin in &self.plugins {
             options.plugins.push(std::path::absolute(plugin)?.to_string_lossy().into_owned());

@@ -10,6 +10,7 @@ mod commands;
 mod context;
 mod scaffold;
 mod terminal;
+mod trust;
 mod workload;
 
 use std::ffi::OsString;
@@ -42,7 +43,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>, python: Option<PathBuf>) -
         }
     };
     let mut terminal = Terminal::new();
-    let outcome = commands::dispatch(cli.command, &Context::new(cli.global, python), &mut terminal);
+    let context = Context::new(cli.global, commands::gate_of(&cli.command), python);
+    let outcome = commands::dispatch(cli.command, &context, &mut terminal);
     let exit = outcome.and_then(|exit| Ok(terminal.flush().map(|()| exit)?));
     exit.unwrap_or_else(|error| {
         let _ = terminal.flush();

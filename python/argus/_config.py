@@ -15,7 +15,7 @@ class ArgusConfig:
     """A checked set of options, to share between watchers. It takes the same ones as they do.
 
     Each option reads as an attribute, with its value from the arguments, `ARGUS_*`, `argus.yaml`
-    or the defaults, in that order.
+    or the defaults, in that order. The lists in `redact_keys` add up.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -49,7 +49,12 @@ def combine(config: ArgusConfig | None, options: Mapping[str, Any]) -> ArgusConf
     """`options` over `config`, over the environment as it is now."""
     if config is not None and not isinstance(config, ArgusConfig):
         raise ConfigError(f"`config` must be an ArgusConfig, not {type(config).__name__}")
-    return ArgusConfig(**{**(config._given if config else {}), **options})
+    given = {**(config._given if config else {}), **options}
+    combined = ArgusConfig(**given)
+    if config and not set(config.redact_keys) <= set(combined.redact_keys):
+        given["redact_keys"] = [*config.redact_keys, *combined.redact_keys]
+        return ArgusConfig(**given)
+    return combined
 
 
 def _plain(name: str, value: object) -> object:

@@ -15,6 +15,11 @@ def cluster(tmp_path_factory):
     started.control("down")
 
 
+@pytest.fixture(autouse=True)
+def trusted(project, monkeypatch):
+    monkeypatch.setenv("ARGUS_TRUST", "1")
+
+
 @pytest.fixture
 def kube(cluster):
     """A namespace of the test's own."""

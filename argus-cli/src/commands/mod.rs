@@ -22,6 +22,7 @@ pub(crate) mod scan;
 pub(crate) mod serve;
 pub(crate) mod show;
 pub(crate) mod tokens;
+pub(crate) mod trust;
 pub(crate) mod vitals;
 
 use anyhow::Result;
@@ -31,6 +32,23 @@ use crate::Exit;
 use crate::args::{Cli, Command};
 use crate::context::Context;
 use crate::terminal::Terminal;
+use crate::trust::Gate;
+
+/// A command that is not named here waits until everything is trusted.
+pub(crate) fn gate_of(command: &Command) -> Gate {
+    match command {
+        Command::Run(_) | Command::Replay(_) | Command::Plugin(_) => Gate::Nothing,
+        Command::Runs(_)
+        | Command::Show(_)
+        | Command::Check(_)
+        | Command::Diff(_)
+        | Command::Prune(_)
+        | Command::Incidents(_)
+        | Command::Audit(_)
+        | Command::Tokens(_) => Gate::Store,
+        _ => Gate::Everything,
+    }
+}
 
 pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) -> Result<Exit> {
     match command {
@@ -52,6 +70,7 @@ pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) 
         Command::Vitals(command) => vitals::run(&command, context, out),
         Command::Plugin(command) => plugin::run(&command, context, out),
         Command::Bench(args) => bench::run(&args, context, out),
+        Command::Trust(args) => trust::run(&args, context, out),
         Command::Doctor => doctor::run(context, out),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "argus", out);

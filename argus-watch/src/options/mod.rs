@@ -1,5 +1,6 @@
 //! Options, and the order in which their sources count.
 
+mod guarded;
 mod parse;
 mod repository;
 mod sources;
@@ -11,6 +12,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use crate::choices::{Ignore, Level};
+pub use guarded::GuardedSetting;
 pub use repository::{ForgeKind, Repository};
 pub use sources::{Sources, read_yaml};
 
@@ -194,15 +196,15 @@ options! {
 }
 
 impl Options {
-    /// Arguments over `ARGUS_*` variables over `argus.yaml` over the defaults.
+    /// Arguments over `ARGUS_*` variables over `argus.yaml` over the defaults. The lists in
+    /// `redact_keys` add up instead, with those of each `argus.yaml` further out in the repository.
     pub fn load(sources: &Sources) -> Result<Self, OptionsError> {
-        let mut options = Self::default();
-        if let Some(path) = sources.file_path() {
-            for (key, value) in &read_yaml(&path)? {
-                options.apply(key, value, || path.display().to_string())?;
+        let mut options = Self::of_file(sources)?;
+        for path in sources.outer_files() {
+            if let Some(keys) = read_yaml(&path)?.get("redact_keys") {
+                options.apply("redact_keys", keys, || path.display().to_string())?;
             }
         }
-        options.anchor(|place| sources.in_project(place));
         for name in Self::NAMES {
             if let Some((variable, value)) = sources.variable(name) {
                 options.apply(name, &value, || format!("the variable {variable}"))?;
@@ -212,6 +214,18 @@ impl Options {
             options.apply(key, value, || "the arguments".to_owned())?;
         }
         options.anchor(|place| sources.in_working_directory(place));
+        Ok(options)
+    }
+
+    /// The project's `argus.yaml` over the defaults.
+    fn of_file(sources: &Sources) -> Result<Self, OptionsError> {
+        let mut options = Self::default();
+        if let Some(path) = sources.file_path() {
+            for (key, value) in &read_yaml(&path)? {
+                options.apply(key, value, || path.display().to_string())?;
+            }
+        }
+        options.anchor(|place| sources.in_project(place));
         Ok(options)
     }
 
@@ -236,7 +250,13 @@ impl Options {
         value: &Json,
         origin: impl Fn() -> String,
     ) -> Result<(), OptionsError> {
-        match self.set(key, value) {
+        let mut redacted = std::mem::take(&mut self.redact_keys);
+        let outcome = self.set(key, value);
+        // No source can bring back into view what another one hides.
+        self.redact_keys.retain(|glob| !redacted.contains(glob));
+        redacted.append(&mut self.redact_keys);
+        self.redact_keys = redacted;
+        match outcome {
             // `None`, or a key with nothing after it, leaves the option as it was.
             Some(Err(expected)) if !value.is_null() => Err(OptionsError::Invalid {
                 key: key.to_owned(),

@@ -53,6 +53,26 @@ impl Sources {
         Some(self.project_root.join(FILE)).filter(|path| path.exists())
     }
 
+    /// Each `argus.yaml` above the project root, up to the repository's root. A copy without
+    /// `.git`, as in a container's image, must redact no less, so there the search goes all the way.
+    pub(super) fn outer_files(&self) -> Vec<PathBuf> {
+        let inner =
+            self.project_root.ancestors().take_while(|folder| !folder.join(".git").exists());
+        let files = inner.filter_map(Path::parent).map(|folder| folder.join(FILE));
+        files.filter(|path| path.is_file()).collect()
+    }
+
+    /// Whether `ARGUS_TRUST` vouches for whatever `argus.yaml` says.
+    pub fn trusts_any_file(&self) -> bool {
+        self.variable("trust").is_some_and(|(_, value)| super::parse::flag(&value) == Ok(true))
+    }
+
+    /// Whether an argument or a variable sets `option`.
+    pub(super) fn overrides(&self, option: &str) -> bool {
+        self.variable(option).is_some()
+            || self.arguments.get(option).is_some_and(|value| !value.is_null())
+    }
+
     /// An empty variable counts as unset.
     pub(super) fn variable(&self, option: &str) -> Option<(String, Json)> {
         let name = format!("{PREFIX}{}", option.to_uppercase());

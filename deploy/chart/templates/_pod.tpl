@@ -21,6 +21,8 @@ template:
         command: [/usr/local/bin/argus]
         args: {{ toJson .args }}
         workingDir: /data
+        {{- /* Its argus.yaml comes from the chart's own values. */}}
+        env: [{name: ARGUS_TRUST, value: "1"}]
         {{- with .secret }}
         envFrom: [{secretRef: {name: {{ quote . }}}}]
         {{- end }}
