@@ -193,14 +193,24 @@ pub struct ToolUse {
 pub struct Application {
     /// The nonce of its approval.
     pub nonce: String,
+    /// The digest of its plan, if an agent claimed the approval.
+    pub plan: Option<String>,
     /// When it began.
     pub started_at: Timestamp,
     /// When the object was changed, after a rehearsal that passed.
     pub applied_at: Option<Timestamp>,
     /// Why nothing was written.
     pub refusal: Option<String>,
+    /// Why it was given up, when something may have been written.
+    pub doubt: Option<String>,
     /// Its pull request.
     pub pull_request: Option<PullRequest>,
+}
+
+impl Application {
+    pub(crate) fn is_given_up(&self) -> bool {
+        self.refusal.is_some() || self.doubt.is_some()
+    }
 }
 
 /// A pull request that Argus opened.

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use argus_core::{Basis, Change, Forensics, Plan, Risk, Subject, Timestamp};
 use argus_incident::{
-    Decision, Effect, Event, Fault, Incident, Progress, Proposal, Refusal, Resolution, Route,
-    Signer, Stage,
+    Decision, Effect, Event, Fault, Incident, Progress, Proposal, PullRequest, PullState, Refusal,
+    Resolution, Route, Signer, Stage,
 };
 use proptest::prelude::*;
 
@@ -24,6 +24,8 @@ struct World {
     spent: HashSet<String>,
     approvals: Vec<String>,
     writes: Vec<String>,
+    /// Each audited action, and the plan that it names.
+    audited: Vec<(String, Option<String>)>,
     version: u32,
     value: &'static str,
     /// Time in sight, and healthy, since the last write or symptom.
@@ -55,6 +57,7 @@ impl World {
             spent,
             approvals,
             writes,
+            audited: Vec::new(),
             version: 0,
             value: "bad",
             quiet_ms: 0,
@@ -70,11 +73,16 @@ impl World {
             assert_eq!(next, self.incident, "a refusal changes nothing");
             return false;
         };
-        let is_fresh = effects.into_iter().all(|effect| {
-            if let Effect::Spend(nonce) = effect { self.spent.insert(nonce) } else { true }
+        let is_fresh = effects.iter().all(|effect| {
+            if let Effect::Spend(nonce) = effect { self.spent.insert(nonce.clone()) } else { true }
         });
         if is_fresh {
             self.incident = next;
+            for effect in effects {
+                if let Effect::Audit(entry) = effect {
+                    self.audited.push((entry.action, entry.plan));
+                }
+            }
         }
         is_fresh
     }
@@ -83,8 +91,39 @@ impl World {
         self.tell(Event::Progressed { by: "agent".to_owned(), progress, siblings })
     }
 
+    /// An agent has claimed the approval `n0` of a plan with this route.
+    fn claimed(route: Route) -> Self {
+        let (mut world, mut fault) = (Self::new(), fault(0));
+        let plan = fault.recommendation.plan.take().unwrap().plan;
+        fault.recommendation.plan = Some(Proposal::new("Set it.".to_owned(), route, plan, None));
+        world.look(Event::Seen(&fault));
+        world.approve();
+        assert!(world.progress(Progress::Claimed { nonce: "n0".to_owned() }, Vec::new()));
+        world
+    }
+
+    fn give_up(&mut self, may_have_written: bool) {
+        let (nonce, why) = ("n0".to_owned(), "It is gone.".to_owned());
+        let given_up =
+            Progress::Refused { nonce, why, is_claimed: true, rebase_on: None, may_have_written };
+        assert!(self.progress(given_up, Vec::new()));
+    }
+
+    fn report_a_write(&mut self) -> bool {
+        let (nonce, version) = ("n0".to_owned(), "1".to_owned());
+        self.progress(Progress::Applied { nonce, version }, Vec::new())
+    }
+
+    fn actions(&self) -> Vec<&str> {
+        self.audited.iter().map(|(action, _)| &**action).collect()
+    }
+
+    fn digest(&self) -> String {
+        self.incident.recommendation.plan.as_ref().map_or("none", |plan| &plan.digest).to_owned()
+    }
+
     fn approve(&mut self) {
-        let digest = self.incident.recommendation.plan.as_ref().map_or("none", |plan| &plan.digest);
+        let digest = &self.digest();
         let nonce = format!("n{}", self.approvals.len());
         let approval =
             signer().approve(&self.incident, digest, ("ada", "why"), nonce.clone(), self.now);
@@ -117,6 +156,7 @@ impl World {
                         why: "stale".to_owned(),
                         is_claimed,
                         rebase_on: None,
+                        may_have_written: is_claimed,
                     },
                     Vec::new(),
                 );
@@ -191,7 +231,7 @@ impl World {
             18 => self.look(Event::SightLost),
             19 => self.look(Event::Unsettled),
             20 => (self.value, self.version) = ("bad", self.version + 1),
-            21 => drop(self.tell(decide(Decision::Reject))),
+            21 => drop(self.tell(decide(Decision::Reject { plan: self.digest() }))),
             22 => drop(self.tell(decide(Decision::Undo))),
             23 => drop(self.progress(Progress::Claimed { nonce: "n0".to_owned() }, Vec::new())),
             _ => drop(self.progress(
@@ -254,4 +294,70 @@ fn an_approval_is_for_one_plan_one_cluster_and_one_hour() {
         forge(&mut forged);
         assert_eq!(verify(&forged, "id", 0), Some(Refusal::Tampered));
     }
+}
+
+#[test]
+fn a_rejection_is_of_one_exact_plan() {
+    let mut world = World::new();
+    let reject = |plan| Event::Decided {
+        by: "ada".to_owned(),
+        reason: "why".to_owned(),
+        decision: Decision::Reject { plan },
+    };
+    let read = world.digest();
+    world.look(Event::Seen(&fault(1)));
+    assert_eq!(world.incident.advance(reject(read), world.now), Err(Refusal::OtherPlan));
+    assert!(world.tell(reject(format!(" {}\n", world.digest().to_uppercase()))));
+    assert_eq!(world.incident.stage, Stage::Recommendation);
+}
+
+#[test]
+fn only_an_attempt_that_wrote_nothing_is_a_refusal() {
+    for (may_have_written, action) in [(false, "refuse"), (true, "unknown")] {
+        let mut world = World::claimed(Route::InPlace);
+        world.give_up(may_have_written);
+        assert_eq!(world.actions(), ["approve", "claim", action]);
+        let attempt = world.incident.application.unwrap();
+        assert_eq!(
+            (attempt.doubt.is_some(), attempt.refusal.is_none()),
+            (may_have_written, may_have_written)
+        );
+    }
+}
+
+#[test]
+fn a_write_that_the_hub_knows_of_is_no_refusal_whatever_the_agent_says() {
+    let mut world = World::claimed(Route::Both);
+    world.report_a_write();
+    world.give_up(false);
+    assert_eq!(world.actions(), ["approve", "claim", "apply", "pull_request_failed"]);
+    assert_eq!(world.incident.stage, Stage::Validate);
+
+    let mut world = World::claimed(Route::PullRequest);
+    let pull_request = PullRequest::new(4, "https://forge.example/4".to_owned(), PullState::Open);
+    world.progress(Progress::Pulled { nonce: "n0".to_owned(), pull_request }, Vec::new());
+    world.give_up(false);
+    assert_eq!(world.actions(), ["approve", "claim", "pull_request", "unknown"]);
+}
+
+#[test]
+fn a_write_that_is_reported_after_another_agent_gave_up_is_recorded() {
+    for (seen, stage) in [(0, Stage::Validate), (1, Stage::Approve)] {
+        let mut world = World::claimed(Route::InPlace);
+        let written = world.digest();
+        world.give_up(false);
+        world.look(Event::Seen(&fault(seen)));
+        assert!(world.report_a_write());
+        assert_eq!(world.audited.last(), Some(&("apply".to_owned(), Some(written))));
+        assert_eq!(world.incident.stage, stage);
+        assert_eq!(world.incident.application.unwrap().refusal, None);
+    }
+}
+
+#[test]
+fn a_refused_approval_that_nobody_claimed_takes_no_write() {
+    let mut world = World::new();
+    world.approve();
+    world.give_up(false);
+    assert!(!world.report_a_write());
 }

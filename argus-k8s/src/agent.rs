@@ -129,7 +129,6 @@ impl Agent {
         if may_poll {
             self.forge_polled_at = Instant::now();
         }
-        let Powers { verifier, may_write, .. } = &self.powers;
         let mut obstacles = Vec::new();
         for incident in &orders.work {
             let pull =
@@ -137,14 +136,7 @@ impl Agent {
             let only_waits = incident.stage == argus_incident::Stage::Apply
                 && pull.is_some_and(|pull| pull.state != PullState::Synced);
             if may_poll || !only_waits {
-                let executor = Executor {
-                    observer: &self.observer,
-                    hub: &self.hub,
-                    verifier,
-                    may_write: *may_write,
-                    has_claimed: false.into(),
-                    incident,
-                };
+                let executor = Executor::new(&self.observer, &self.hub, &self.powers, incident);
                 obstacles.extend(
                     executor.step().await.map(|why| format!("incident {}: {why}", incident.id)),
                 );

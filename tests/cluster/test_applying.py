@@ -197,6 +197,18 @@ def test_killing_the_agent_neither_loses_a_change_nor_repeats_it(full, kube, wat
     assert len(kube.writes()) == 1
 
 
+def test_a_change_that_may_have_been_made_is_not_called_a_refusal(full, kube, watch, waiting):
+    nonce = full.approve(waiting)["approval"]["nonce"]
+    # As if an agent had died just after its write, and someone had then changed the field again.
+    rewrite(waiting, lambda stored: stored.update(application={"nonce": nonce}))
+    kube.patch("service/app", {"spec": {"selector": {"app": "apq"}}})
+    watch("--allow-writes")
+    attempt = full.incident(application=lambda tried: tried and tried["doubt"])["application"]
+    assert "has been edited" in attempt["doubt"] and not attempt["refusal"]
+    actions = [record["entry"]["action"] for record in full.json("audit", "export")]
+    assert actions == ["approve", "unknown"]
+
+
 def test_a_stateful_set_needs_its_stuck_pod_replaced(full, kube, watch):
     kube.apply(workload(kind="StatefulSet", readinessProbe=probe(9000)))
     kube("wait", "pod/app-0", "--for=create")

@@ -30,15 +30,9 @@ pub(crate) enum Command {
         id: String,
     },
     /// Approve an incident's plan, for an hour
-    Approve {
-        #[command(flatten)]
-        why: Why,
-        /// The digest of the plan that you have read. Needed away from a terminal
-        #[arg(long, value_name = "DIGEST")]
-        plan: Option<String>,
-    },
+    Approve(OnPlan),
     /// Turn an incident's plan down
-    Reject(Why),
+    Reject(OnPlan),
     /// Propose to take the last change back. That plan needs approval too
     Undo(Why),
     /// Send no notices about an incident for a while
@@ -62,6 +56,15 @@ pub(crate) struct Why {
     reason: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct OnPlan {
+    #[command(flatten)]
+    why: Why,
+    /// The digest of the plan that you have read. Needed away from a terminal
+    #[arg(long, value_name = "DIGEST")]
+    plan: Option<String>,
+}
+
 pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let none_yet = format!(
         "no incidents are stored in {}; `argus k8s watch` records them",
@@ -83,11 +86,16 @@ pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Re
             if context.json { out.json(&incident) } else { incident_view::whole(&incident, out) }?;
             return Ok(Exit::Clean);
         }
-        Command::Approve { why, plan } => {
-            let plan = plan.map_or_else(|| confirm(&store.incident(&why.id)?, context, out), Ok)?;
+        Command::Approve(OnPlan { why, plan }) => {
+            let asked = || confirm("Approve", &store.incident(&why.id)?, context, out);
+            let plan = plan.map_or_else(asked, Ok)?;
             (why, Decision::Approve { plan })
         }
-        Command::Reject(why) => (why, Decision::Reject),
+        Command::Reject(OnPlan { why, plan }) => {
+            let asked = || confirm("Reject", &store.incident(&why.id)?, context, out);
+            let plan = plan.map_or_else(asked, Ok)?;
+            (why, Decision::Reject { plan })
+        }
         Command::Undo(why) => (why, Decision::Undo),
         Command::Mute { why, time } => (why, Decision::Mute { seconds: time.as_secs() }),
         Command::Close(why) => (why, Decision::Close),
@@ -131,10 +139,15 @@ fn list(
     Ok(Exit::Clean)
 }
 
-/// Shows the plan, and returns its digest if the person agrees to it.
-fn confirm(incident: &Incident, context: &Context, out: &mut Terminal) -> Result<String> {
+/// Shows the plan, and returns its digest if the person agrees to `verb` it.
+fn confirm(
+    verb: &str,
+    incident: &Incident,
+    context: &Context,
+    out: &mut Terminal,
+) -> Result<String> {
     let plan = incident.recommendation.plan.as_ref().context(
-        "this incident has no plan to approve; `argus incidents show` gives its guidance",
+        "this incident has no plan to decide on; `argus incidents show` gives its guidance",
     )?;
     let elsewhere = "read the plan with `argus incidents show`, and name its digest with --plan";
     ensure!(
@@ -144,9 +157,9 @@ fn confirm(incident: &Incident, context: &Context, out: &mut Terminal) -> Result
     incident_view::diagnosis(incident, out)?;
     incident_view::plan(incident, out)?;
     out.flush()?;
-    match ask("Approve this plan? [y/N]", elsewhere)?.to_lowercase().as_str() {
+    match ask(&format!("{verb} this plan? [y/N]"), elsewhere)?.to_lowercase().as_str() {
         "y" | "yes" => Ok(plan.digest.clone()),
-        _ => bail!("nothing was approved"),
+        _ => bail!("nothing was decided"),
     }
 }
 

@@ -19,8 +19,11 @@ pub enum Decision {
         /// The plan's digest.
         plan: String,
     },
-    /// Turn the plan down.
-    Reject,
+    /// Turn one exact plan down.
+    Reject {
+        /// The plan's digest.
+        plan: String,
+    },
     /// Propose to take the last change back.
     Undo,
     /// Send no notices for a while.
@@ -41,11 +44,10 @@ impl Turn<'_> {
     pub(super) fn approve(&mut self, approval: Approval) -> Result<(), Refusal> {
         check_reason(&approval.reason)?;
         self.require(self.incident.stage == Stage::Approve, "a plan must be waiting")?;
-        let plan = self.incident.recommendation.plan.as_ref();
-        if plan.is_none_or(|plan| plan.digest != approval.digest) {
+        if !self.has_plan(&approval.digest) {
             return Err(Refusal::OtherPlan);
         }
-        if plan.is_some_and(|plan| !plan.is_intact()) {
+        if self.incident.recommendation.plan.as_ref().is_some_and(|plan| !plan.is_intact()) {
             return Err(Refusal::Tampered);
         }
         self.audit(&approval.by, "approve", &approval.reason);
@@ -60,9 +62,12 @@ impl Turn<'_> {
         let stage = self.incident.stage;
         match what {
             Decision::Approve { .. } => return Err(Refusal::Tampered),
-            Decision::Reject => {
+            Decision::Reject { plan } => {
                 let is_unclaimed = stage == Stage::Apply && self.incident.application.is_none();
                 self.require(stage == Stage::Approve || is_unclaimed, "a plan must be waiting")?;
+                if !self.has_plan(&plan.trim().to_lowercase()) {
+                    return Err(Refusal::OtherPlan);
+                }
                 self.audit(by, "reject", reason);
                 self.note(format!("Rejected by {by}: {reason}"));
                 self.reject();

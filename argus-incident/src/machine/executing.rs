@@ -23,7 +23,7 @@ pub enum Progress {
         /// The approval's nonce.
         nonce: String,
     },
-    /// A check or the rehearsal failed, and nothing was written.
+    /// The agent gives the approval up, as a check, the rehearsal or a request has failed.
     Refused {
         /// The approval's nonce.
         nonce: String,
@@ -33,6 +33,9 @@ pub enum Progress {
         is_claimed: bool,
         /// The object's version, if only fields outside the plan have changed.
         rebase_on: Option<String>,
+        /// Whether it cannot rule out that something was written under the approval.
+        #[serde(default)]
+        may_have_written: bool,
     },
     /// The object has been changed.
     Applied {
@@ -75,19 +78,17 @@ impl Turn<'_> {
             }
             Progress::Waiting { why } => self.note(why),
             Progress::Claimed { nonce } => self.claim(by, nonce)?,
-            Progress::Refused { nonce, why, is_claimed, rebase_on } => {
+            Progress::Refused { nonce, why, is_claimed, rebase_on, may_have_written } => {
                 self.require(
                     is_claimed || self.incident.application.is_none(),
                     "the approval must be unclaimed",
                 )?;
-                self.refuse(by, &nonce, why, rebase_on)?;
+                self.give_up(by, &nonce, why, rebase_on, may_have_written)?;
             }
             Progress::Applied { nonce, version } => self.applied(by, &nonce, version)?,
             Progress::Pulled { nonce, pull_request } => self.pulled(by, &nonce, pull_request)?,
             Progress::Checked { plan, holds, version } => {
-                let current = self.incident.recommendation.plan.as_ref();
-                let is_due = self.incident.stage == Stage::Validate
-                    && current.is_some_and(|current| current.digest == plan);
+                let is_due = self.incident.stage == Stage::Validate && self.has_plan(&plan);
                 self.require(is_due, "this plan must be under validation")?;
                 self.checked(holds, version, siblings);
             }
@@ -100,11 +101,13 @@ impl Turn<'_> {
             && self.incident.approval.as_ref().is_some_and(|given| given.nonce == nonce)
     }
 
+    /// Two agents can share a claim, so news of a write may come after the other has given up.
     fn attempt_of(&mut self, nonce: &str) -> Result<&mut Application, Refusal> {
         let stage = self.incident.stage;
         let attempt = self.incident.application.as_mut();
         attempt
-            .filter(|attempt| attempt.nonce == nonce && attempt.refusal.is_none())
+            .filter(|attempt| attempt.nonce == nonce)
+            .filter(|attempt| attempt.plan.is_some() || !attempt.is_given_up())
             .ok_or(Refusal::WrongStage { needs: "the approval must have been claimed", stage })
     }
 
@@ -113,40 +116,51 @@ impl Turn<'_> {
         self.require(is_free, "the approval must be unclaimed")?;
         self.effects.push(Effect::Spend(nonce.clone()));
         self.audit(by, "claim", "It is about to carry out the plan.");
+        let plan = self.incident.approval.as_ref().map(|given| given.digest.clone());
         self.incident.application =
-            Some(Application { nonce, started_at: self.now, ..Application::default() });
+            Some(Application { nonce, plan, started_at: self.now, ..Application::default() });
         Ok(())
     }
 
-    fn refuse(
+    /// Only an attempt that is known to have written nothing is audited as a refusal.
+    fn give_up(
         &mut self,
         by: &str,
         nonce: &str,
         why: String,
         rebase_on: Option<String>,
+        may_have_written: bool,
     ) -> Result<(), Refusal> {
         self.require(self.is_approved(nonce), "the plan must be approved")?;
-        self.audit(by, "refuse", &why);
         let attempt = self.incident.application.get_or_insert_with(|| Application {
             nonce: nonce.to_owned(),
             started_at: self.now,
             ..Application::default()
         });
         if attempt.applied_at.is_some() {
-            self.note(format!("No pull request was opened: {why}"));
+            self.audit(by, "pull_request_failed", &why);
+            self.note(format!("The change stays applied, but its pull request failed: {why}"));
             self.begin_validation();
+            return Ok(());
+        }
+        if may_have_written || attempt.pull_request.is_some() {
+            attempt.doubt = Some(why.clone());
+            let what = format!("Something may have been written before it was given up: {why}");
+            self.audit(by, "unknown", &what);
+            self.note(what);
         } else {
             attempt.refusal = Some(why.clone());
+            self.audit(by, "refuse", &why);
             self.note(format!("Nothing was applied: {why}"));
-            // No diagnosis renews an undo, so it is made again here for the object as it is.
-            let plan = &mut self.incident.recommendation.plan;
-            if let Some(((landed, _), version)) = self.incident.landed.as_ref().zip(rebase_on)
-                && plan.as_ref().is_some_and(|plan| plan.is_undo())
-            {
-                *plan = landed.inverse(&version);
-            }
-            self.await_approval();
         }
+        // No diagnosis renews an undo, so it is made again here for the object as it is.
+        let plan = &mut self.incident.recommendation.plan;
+        if let Some(((landed, _), version)) = self.incident.landed.as_ref().zip(rebase_on)
+            && plan.as_ref().is_some_and(|plan| plan.is_undo())
+        {
+            *plan = landed.inverse(&version);
+        }
+        self.await_approval();
         Ok(())
     }
 
@@ -156,15 +170,37 @@ impl Turn<'_> {
         if attempt.applied_at.is_some() {
             return Ok(());
         }
-        attempt.applied_at = Some(now);
-        let what = "The rehearsal passed, and the change was applied.";
-        self.audit(by, "apply", what);
-        self.note(what);
+        let is_late = attempt.is_given_up();
+        (attempt.applied_at, attempt.refusal, attempt.doubt) = (Some(now), None, None);
+        self.record_write(by, "apply", "The rehearsal passed, and the change was applied.");
+        if is_late {
+            // Its plan may have been replaced since, and then there is nothing to validate.
+            let waits_again = self.incident.stage == Stage::Approve
+                && self.attempted_plan().is_some_and(|plan| self.has_plan(&plan));
+            if waits_again {
+                self.land(version);
+                self.begin_validation();
+            }
+            return Ok(());
+        }
         self.land(version);
         if self.is_approved(nonce) && self.incident.recommendation.route != Route::Both {
             self.begin_validation();
         }
         Ok(())
+    }
+
+    fn attempted_plan(&self) -> Option<String> {
+        self.incident.application.as_ref()?.plan.clone()
+    }
+
+    /// The record names the plan that was carried out, which need no longer be the current one.
+    fn record_write(&mut self, by: &str, action: &str, what: &str) {
+        match self.attempted_plan() {
+            Some(plan) => self.audit_plan(Some(plan), by, action, what),
+            None => self.audit(by, action, what),
+        }
+        self.note(what);
     }
 
     fn land(&mut self, version: String) {
@@ -179,9 +215,8 @@ impl Turn<'_> {
         }
         let (state, is_applied) = (pull.state, attempt.applied_at.is_some());
         let what = format!("The pull request {} is {state}.", pull.url);
-        attempt.pull_request = Some(pull);
-        self.audit(by, "pull_request", &what);
-        self.note(what);
+        (attempt.pull_request, attempt.refusal) = (Some(pull), None);
+        self.record_write(by, "pull_request", &what);
         match state {
             _ if !self.is_approved(nonce) => {}
             _ if is_applied => self.begin_validation(),

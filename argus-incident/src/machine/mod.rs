@@ -105,7 +105,7 @@ pub enum Refusal {
         stage: Stage,
     },
     /// The plan is another than the one that was read.
-    #[error("that is not the incident's current plan; read the current one, and approve that")]
+    #[error("that is not the incident's current plan; read the current one, and decide on that")]
     OtherPlan,
     /// A decision came without a reason.
     #[error("a decision needs a reason, of at most 2,000 characters")]
@@ -200,6 +200,10 @@ impl Turn<'_> {
         is_allowed.then_some(()).ok_or(Refusal::WrongStage { needs, stage: self.incident.stage })
     }
 
+    fn has_plan(&self, digest: &str) -> bool {
+        self.incident.recommendation.plan.as_ref().is_some_and(|plan| plan.digest == digest)
+    }
+
     fn note(&mut self, message: impl Into<String>) {
         let (history, message) = (&mut self.incident.history, message.into());
         if history.last().is_none_or(|last| last.message != message) {
@@ -209,6 +213,11 @@ impl Turn<'_> {
     }
 
     fn audit(&mut self, actor: &str, action: &str, reason: &str) {
+        let plan = self.incident.recommendation.plan.as_ref().map(|plan| plan.digest.clone());
+        self.audit_plan(plan, actor, action, reason);
+    }
+
+    fn audit_plan(&mut self, plan: Option<String>, actor: &str, action: &str, reason: &str) {
         let incident = &self.incident;
         self.effects.push(Effect::Audit(AuditEntry {
             at: self.now,
@@ -216,7 +225,7 @@ impl Turn<'_> {
             action: action.to_owned(),
             incident: incident.id.clone(),
             subject: incident.subject.clone(),
-            plan: incident.recommendation.plan.as_ref().map(|plan| plan.digest.clone()),
+            plan,
             reason: reason.to_owned(),
         }));
     }

@@ -5,33 +5,33 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use argus_core::{Remediation, WriteOutcome};
+use argus_core::{Remediation, Value, WriteOutcome};
 use argus_incident::{
     Application, Approved, Hub, HubError, Incident, Progress, Proposal, PullState, Refusal, Stage,
-    Verifier,
 };
 
 use super::action::REPLACE_POD;
-use super::in_place::{has_old_values, holds, staleness};
+use super::in_place::{has_old_values, holds, is_untouched, staleness};
 use super::route::{Routing, decide};
 use crate::repository::{Forge, ForgeError};
 use crate::seeing::version_of;
-use crate::{ClusterError, Observer, now};
+use crate::{ClusterError, Observer, Powers, now};
 
 const FORGE_PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) struct Executor<'a> {
-    pub(crate) observer: &'a Observer,
-    pub(crate) hub: &'a Arc<dyn Hub>,
-    pub(crate) verifier: &'a Verifier,
-    pub(crate) may_write: bool,
-    pub(crate) incident: &'a Incident,
-    pub(crate) has_claimed: AtomicBool,
+    observer: &'a Observer,
+    hub: &'a Arc<dyn Hub>,
+    powers: &'a Powers,
+    incident: &'a Incident,
+    has_claimed: AtomicBool,
+    /// Whether a write under this approval cannot be ruled out.
+    may_have_written: AtomicBool,
 }
 
 /// Why a step ended early.
 enum Halt {
-    /// The approval is void, and nothing was written under it.
+    /// The approval is void.
     Refused(String),
     /// It is void only because other fields have changed, which made this version.
     Outdated(String, String),
@@ -63,7 +63,24 @@ impl From<Refusal> for Halt {
     }
 }
 
-impl Executor<'_> {
+impl<'a> Executor<'a> {
+    pub(crate) fn new(
+        observer: &'a Observer,
+        hub: &'a Arc<dyn Hub>,
+        powers: &'a Powers,
+        incident: &'a Incident,
+    ) -> Self {
+        let (has_claimed, may_have_written) = Default::default();
+        let executor = Self { observer, hub, powers, incident, has_claimed, may_have_written };
+        // Whoever made an earlier claim may have written, and died before it could say so.
+        executor.suspect_a_write(executor.attempt().is_some());
+        executor
+    }
+
+    fn suspect_a_write(&self, is_suspected: bool) {
+        self.may_have_written.store(is_suspected, Ordering::Relaxed);
+    }
+
     /// Returns why it has to wait, if it does.
     pub(crate) async fn step(&self) -> Option<String> {
         let done = if self.incident.stage == Stage::Validate {
@@ -86,6 +103,7 @@ impl Executor<'_> {
             why: format!("{why}."),
             is_claimed,
             rebase_on,
+            may_have_written: self.may_have_written.load(Ordering::Relaxed),
         };
         self.tell(refused).await.err().map(|error| error.to_string())
     }
@@ -130,7 +148,7 @@ impl Executor<'_> {
 
     async fn carry_out(&self) -> Result<(), Halt> {
         let proposal =
-            self.verifier.authenticate(self.incident, &self.observer.world.cluster.id)?;
+            self.powers.verifier.authenticate(self.incident, &self.observer.world.cluster.id)?;
         let is_applied = self.attempt().is_some_and(|attempt| attempt.applied_at.is_some());
         match proposal.route.writes_in_place() && !is_applied {
             true => self.in_place(proposal).await,
@@ -140,13 +158,13 @@ impl Executor<'_> {
 
     /// The last gate before a write. It stores the intent, and uses the approval up.
     async fn claim(&self) -> Result<Approved, Halt> {
-        if !self.may_write {
+        if !self.powers.may_write {
             return Err(Halt::Later(
                 "the agent runs without --allow-writes, so it has written nothing".to_owned(),
             ));
         }
         let approved =
-            self.verifier.verify(self.incident, &self.observer.world.cluster.id, now())?;
+            self.powers.verifier.verify(self.incident, &self.observer.world.cluster.id, now())?;
         if self.attempt().is_none() {
             self.tell(Progress::Claimed { nonce: self.nonce() }).await.map_err(
                 |error| match error {
@@ -184,6 +202,9 @@ impl Executor<'_> {
                 false => Halt::Refused(why.to_owned()),
             });
         }
+        if is_untouched(plan, &live) {
+            self.suspect_a_write(false);
+        }
         let routing = self.routing(proposal)?;
         if !routing.route.writes_in_place() && plan.action != REPLACE_POD {
             return Err(Halt::Refused(format!(
@@ -196,8 +217,15 @@ impl Executor<'_> {
             WriteOutcome::Accepted => observer.apply(&approved).await?,
             other => other,
         };
+        if !matches!(outcome, WriteOutcome::Rejected(_)) {
+            self.suspect_a_write(true);
+        }
+        let live = match observer.read_target(plan).await {
+            // The write is certain, and validation will learn the object's version.
+            Err(_) if outcome == WriteOutcome::Accepted => Value::NULL,
+            read => read?,
+        };
         // Another agent with the same claim may have written just before this one.
-        let live = observer.read_target(plan).await?;
         if !holds(plan, &live) {
             settled(outcome)?;
         }
@@ -230,7 +258,9 @@ impl Executor<'_> {
                 {
                     return Err(Halt::Refused(why.to_owned()));
                 }
-                forge.open_pull(&self.claim().await?, self.incident, &branch).await?
+                let approved = self.claim().await?;
+                let wrote = || self.suspect_a_write(true);
+                forge.open_pull(&approved, self.incident, &branch, wrote).await?
             }
         };
         // The pull request exists, so a fault from here on is a reason to wait, not to refuse.

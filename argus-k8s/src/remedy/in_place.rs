@@ -70,6 +70,13 @@ pub(super) fn has_old_values(plan: &Plan, live: &Value) -> bool {
             .all(|change| is_equivalent(&change.field, path::get(live, &change.field), &change.old))
 }
 
+/// Whether `live` proves that `plan` was never carried out. Without a generation, a change that
+/// someone has taken back leaves no mark.
+pub(super) fn is_untouched(plan: &Plan, live: &Value) -> bool {
+    let would_show = plan.action == REPLACE_POD || live.int("metadata.generation") > 0;
+    would_show && staleness(plan, live).is_none()
+}
+
 /// Why `plan` does not apply to `live`.
 pub(super) fn staleness(plan: &Plan, live: &Value) -> Option<&'static str> {
     if live.is_null() {
@@ -144,7 +151,7 @@ impl Observer {
         };
         Ok(match self.world.cluster.send(request, body.to_string().into_bytes()).await {
             Ok(_) => WriteOutcome::Accepted,
-            Err(ClusterError::Refused { code: 409 | 429, .. }) => WriteOutcome::Unknown,
+            Err(ClusterError::Refused { code: 408 | 409 | 429, .. }) => WriteOutcome::Unknown,
             Err(ClusterError::Refused { code, message }) if code < 500 || is_rehearsal => {
                 let what = if is_rehearsal { "rehearsal" } else { "change" };
                 WriteOutcome::Rejected(format!(

@@ -169,12 +169,14 @@ impl Forge {
         Ok(latest.items().find(|pull| pull.text("head.ref") == branch).cloned())
     }
 
-    /// Each step is skipped if an earlier try has made it.
+    /// Each step is skipped if an earlier try has made it. `wrote` is called once the branch
+    /// exists, since a failure from then on leaves it behind.
     pub(crate) async fn open_pull(
         &self,
         approved: &Approved,
         incident: &Incident,
         branch: &str,
+        wrote: impl FnOnce(),
     ) -> Result<u64> {
         let proposal = approved.proposal();
         let edit = proposal
@@ -205,6 +207,7 @@ impl Forge {
                 original
             }
         };
+        wrote();
         let title = excerpt(&format!("{}: {}", proposal.plan.target, proposal.summary), 200);
         if content(&file) != edited {
             let body = json!({"message": title, "content": BASE64_STANDARD.encode(&edited), "sha": file.text("sha"), "branch": branch});

@@ -155,7 +155,7 @@ pub(crate) async fn decide(
 ) -> Reply<Redirect> {
     let decision = match &*decision {
         "approve" => Decision::Approve { plan },
-        "reject" => Decision::Reject,
+        "reject" => Decision::Reject { plan },
         "undo" => Decision::Undo,
         "mute" => Decision::Mute { seconds: 86_400 },
         "unmute" => Decision::Mute { seconds: 0 },
