@@ -1,6 +1,7 @@
 """Who may do what, the API's shapes, and the pages in a real browser."""
 
 import json
+import re
 from pathlib import Path
 
 import httpx
@@ -53,7 +54,8 @@ def test_other_sites_hosts_and_revoked_tokens_are_refused(full):
         {"origin": "null"},
         {"sec-fetch-site": "cross-site"},
     ):
-        assert hub.post("/v1/traces", json=crashed(), headers=foreign).status_code == 403
+        refused = hub.post("/v1/traces", json=crashed(), headers=foreign)
+        assert (refused.status_code, refused.headers["connection"]) == (403, "close")
     assert httpx.post(f"{hub.url}/v1/traces", json=crashed()).status_code == 200
     assert (
         httpx.post(
@@ -61,10 +63,8 @@ def test_other_sites_hosts_and_revoked_tokens_are_refused(full):
         ).status_code
         == 401
     )
-    assert (
-        hub.post("/signin", data={"token": token, "next": "//evil.example"}).headers["location"]
-        == "/"
-    )
+    signed_in = hub.post("/signin", data={"token": token, "next": "//evil.example"})
+    assert re.fullmatch("/s/[0-9a-f]{40}/", signed_in.headers["location"])
     assert token.encode() not in b"".join(
         path.read_bytes() for path in Path(".argus/runs").iterdir()
     )
@@ -131,6 +131,7 @@ def test_the_api_is_as_its_document_says(full):
 
 def test_a_webhook_hears_once_as_plain_text_and_not_while_muted(full, serve):
     Path("argus.yaml").write_text(f"webhook: {(hook := serve(lambda _: {})).url}")
+    full.json("trust")
     hub = full.serve()
     for _ in range(3):
         hub.post("/api/v1/agent/reports", json=report(text=MARKUP))
@@ -190,10 +191,104 @@ def test_text_stays_text_and_pages_fit_a_phone_and_fetch_nothing_else(full, brow
         *(hub.url + path for path in paths),
         export := Path("run.html").absolute().as_uri(),
     ]:
-        page.goto(url)
-        assert "<img" in page.inner_text("main") and page.locator("img").count() == 0, url
+        page.goto(url, wait_until="commit")
+        expect(page.locator("main")).to_contain_text("<img")
+        page.wait_for_load_state()
+        assert page.locator("img").count() == 0, url
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
     assert all(url.startswith(hub.url) or url == export for url in fetched)
+
+
+def visit(page, url, heading):
+    page.goto(url, wait_until="commit")
+    expect(page.locator("h1:visible")).to_contain_text(heading)
+
+
+def test_another_port_hears_nothing_that_opens_argus(full, browse, serve):
+    other = serve(lambda _: (200, {"content-type": "text/html"}, b"<h1>Other</h1>"))
+    page = browse(hub := full.serve(), hub.token, "/runs")
+    [cookie] = page.context.cookies()
+    page.evaluate("url => location.assign(url)", other.url)
+    expect(page.locator("h1")).to_have_text("Other")
+    for path in ("/runs", "/s/", "/s/0/", "/signin"):
+        visit(page, other.url + path, "Other")
+    assert page.evaluate("document.cookie + localStorage.length") == "0"
+    heard = " ".join(f"{request.path} {request.headers}" for request in other.requests)
+    assert hub.token not in heard and cookie["path"] not in heard
+    sent = {"cookie": f"{cookie['name']}={cookie['value']}"}
+    assert httpx.get(f"{hub.url}/api/v1/runs", headers=sent).status_code == 401
+    # A link from there still leads in.
+    page.evaluate("url => location.assign(url)", f"{hub.url}/incidents")
+    expect(page.locator("h1:visible")).to_have_text("Incidents")
+
+
+def test_plain_addresses_work_until_the_sign_in_ends(full, browse):
+    hub = full.serve()
+    hub.post("/api/v1/agent/reports", json=report())
+    page = browse(hub, full.token("ada", "view"), "/incidents?stage=all")
+    page.reload(wait_until="commit")
+    page.get_by_role("link", name="Service").click()
+    expect(page).to_have_url(address := f"{hub.url}/incidents/{full.incident()['id']}")
+    page.go_back(wait_until="commit")
+    expect(page.locator("h1:visible")).to_have_text("Incidents")
+    tab = page.context.new_page()
+    visit(tab, f"{address}#history", "Service")
+    expect(tab).to_have_url(f"{address}#history")
+    full.json("incidents", "close", full.incident()["id"], "--reason", "known")
+    expect(tab.locator("h1")).to_contain_text("closed", timeout=20_000)
+    visit(page, f"{hub.url}/s/0123/runs", "Runs")
+    visit(page, f"{hub.url}/signin?next=/../../runs", "Sign in")
+    page.goto(f"{hub.url}/metrics", wait_until="commit")
+    expect(page.locator("body")).to_contain_text("argus_runs")
+
+    full.json("tokens", "revoke", "ada")
+    visit(page, address, "Sign in")
+    page.get_by_label("Token").fill(full.token("grace", "view"))
+    page.get_by_role("button", name="Sign in").click()
+    expect(page).to_have_url(address)
+    visit(page, f"{hub.url}/signin#{hub.token}", "Overview")
+    assert [cookie["value"] for cookie in page.context.cookies()] == [hub.token]
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    visit(page, address, "Sign in")
+    assert not page.context.cookies()
+
+
+def test_the_pages_work_without_scripts(full):
+    hub = full.serve()
+    with httpx.Client(base_url=hub.url, follow_redirects=True) as browser:
+        page = browser.post("/signin", data={"token": hub.token, "next": "/runs"})
+        for link in re.findall(' href="(/[^"]*)"', page.text):
+            assert not browser.get(link).raise_for_status().history, link
+
+
+def test_a_rejection_is_of_the_plan_that_was_read(full, browse):
+    hub = full.serve()
+    hub.post("/api/v1/agent/reports", json=report())
+    read = full.incident()
+    stale, path = read["recommendation"]["plan"]["digest"], f"/incidents/{read['id']}"
+    page = browse(hub, hub.token, path)
+    page.get_by_placeholder("For the audit log").fill("Those are other pods.")
+    hub.post("/api/v1/agent/reports", json=report(text="Another plan."))
+    page.get_by_role("button", name="Reject").click()
+    expect(page.locator("main")).to_contain_text("not the incident's current plan")
+    decision = {"decision": "reject", "reason": "No."}
+    assert "`plan`" in hub.post(f"/api/v1{path}/decisions", json=decision).json()["error"]
+    assert hub.post(f"/api/v1{path}/decisions", json=decision | {"plan": stale}).status_code == 409
+    reject = ["incidents", "reject", read["id"], "--reason", "No."]
+    assert "--plan" in full.run(*reject).stderr
+    assert "current plan" in full.run(*reject, "--plan", stale).stderr
+    assert not full.json("audit", "export")
+
+    current = full.incident()["recommendation"]["plan"]["digest"]
+    remote = ["--store", hub.url, "--plan", current]
+    assert full.json(*reject, *remote, ARGUS_TOKEN=hub.token)[0]["stage"] == "recommendation"
+    hub.post("/api/v1/agent/reports", json=report(text="A third plan."))
+    visit(page, hub.url + path, "Service")
+    page.get_by_placeholder("For the audit log").fill("Not this one either.")
+    page.get_by_role("button", name="Reject").click()
+    expect(page.locator("#history")).to_contain_text("Not this one either.")
+    assert full.json("audit", "export")[0]["entry"]["plan"] == current
 
 
 def test_a_plan_cannot_borrow_anothers_digest_and_a_trace_token_is_no_agent(full):

@@ -1,11 +1,54 @@
-// Every page works without this. It signs in from the printed link, and keeps pages up to date.
+// Every page works without this. It signs in from the printed link, keeps a sign-in for plain
+// addresses, and keeps pages up to date.
+
+// The cookie is sent only under a secret path. It is kept where no other port can read it.
+const secretPath = location.pathname.match(/^\/s\/[0-9a-f]+(?=\/)/)?.[0] ?? "";
+const plainPath = location.pathname.slice(secretPath.length);
+const address = location.origin + location.pathname + location.search;
+
+function keptPath() {
+  try {
+    return localStorage.getItem("path") ?? "";
+  } catch {
+    return ""; // The browser allows no storage.
+  }
+}
+
+function keepPath(path) {
+  try {
+    localStorage.setItem("path", path);
+  } catch {} // The secret path then stays in the address.
+}
+
+function signIn(form) {
+  const next = form.elements.next.value;
+  const wasRefused = Boolean(form.querySelector("[role=alert]"));
+  // Being sent here under the kept path means that its cookie is gone, or its token revoked.
+  if (secretPath === keptPath() && !wasRefused) keepPath("");
+  // So that signing in ends the sign-in before it.
+  if (keptPath()) form.action = `${keptPath()}/signin`;
+  if (location.hash.startsWith("#argus_")) {
+    form.elements.token.value = location.hash.slice(1);
+    history.replaceState(null, "", location.pathname);
+    form.submit();
+  } else if (keptPath() && !wasRefused && isAPage(next)) {
+    form.hidden = true;
+    location.replace(keptPath() + next + location.hash);
+  }
+}
+
+// A path with `..` would leave the secret path, and come back here for ever.
+function isAPage(path) {
+  return path.startsWith("/") && new URL(keptPath() + path, address).pathname.startsWith(`${keptPath()}/`);
+}
 
 const signin = document.getElementById("signin");
-if (signin && location.hash.startsWith("#argus_")) {
-  signin.elements.token.value = location.hash.slice(1);
-  history.replaceState(null, "", location.pathname);
-  signin.submit();
+if (document.getElementById("signout") && secretPath) keepPath(secretPath);
+// An address that is copied must not give the secret path away.
+if (secretPath && (signin || secretPath === keptPath())) {
+  history.replaceState(null, "", location.origin + plainPath + location.search + location.hash);
 }
+if (signin) signIn(signin);
 
 function openTarget() {
   const target = document.getElementById(location.hash.slice(1));
@@ -37,7 +80,7 @@ function update(region, fresh) {
 
 async function refresh() {
   if (!document.hidden) {
-    const response = await fetch(location.href, { redirect: "error" }).catch(() => null);
+    const response = await fetch(address, { redirect: "error" }).catch(() => null);
     const text = response?.ok && (await response.text().catch(() => null));
     document.getElementById("offline").hidden = Boolean(text);
     const page = new DOMParser().parseFromString(text || "", "text/html");

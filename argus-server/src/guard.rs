@@ -12,12 +12,11 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::failure::{Failure, Reply};
 use crate::routes::Need;
-use crate::{App, Shared, blocking, ingest, pages};
+use crate::{App, Shared, blocking, cookie, ingest, pages};
 
 /// An upload's place among those that may be under way.
 pub(crate) type Permit = Option<Arc<tokio::sync::OwnedSemaphorePermit>>;
 
-pub(crate) const COOKIE: &str = "argus_token";
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
 
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -35,6 +34,11 @@ fn host_name(headers: &HeaderMap) -> Option<String> {
     )
 }
 
+fn is_a_link(request: &Request) -> bool {
+    request.method() == Method::GET
+        && header(request.headers(), "sec-fetch-mode") == Some("navigate")
+}
+
 /// A foreign `Host` is how DNS rebinding looks, and a foreign `Origin` how a forged form does.
 pub(crate) async fn check_origin(State(app): Shared, request: Request, next: Next) -> Reply {
     let headers = request.headers();
@@ -50,10 +54,8 @@ pub(crate) async fn check_origin(State(app): Shared, request: Request, next: Nex
     }
     let is_foreign =
         |origin: &str| origin.split_once("://").map(|(_, place)| place) != header(headers, "host");
-    let is_a_link =
-        request.method() == Method::GET && header(headers, "sec-fetch-mode") == Some("navigate");
     if header(headers, "origin").is_some_and(is_foreign)
-        || !is_a_link
+        || !is_a_link(&request)
             && matches!(header(headers, "sec-fetch-site"), Some("cross-site" | "same-site"))
     {
         return Err(Failure::forbidden("requests from other sites are refused"));
@@ -71,16 +73,13 @@ pub(crate) async fn token_with(app: &App, secret: &str) -> Reply<Option<Token>> 
     Ok(blocking(&app.pool, move |store| store.find_token(&secret)).await?)
 }
 
-fn secret_in(headers: &HeaderMap) -> Option<String> {
+fn secret_in(request: &Request) -> Option<String> {
+    let headers = request.headers();
     let bearer = header(headers, "authorization")
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let cookie = || {
-        header(headers, "cookie")?
-            .split(';')
-            .find_map(|pair| pair.trim().split_once('=').filter(|(name, _)| *name == COOKIE))
-    };
-    bearer.or_else(cookie).map(|(_, secret)| secret.to_owned())
+    let in_cookie = || cookie::token_in(headers, request.extensions());
+    bearer.map(|(_, secret)| secret).or_else(in_cookie).map(str::to_owned)
 }
 
 /// Lets a request through if its token has what the route needs, and hands the token on.
@@ -101,7 +100,7 @@ pub(crate) async fn admit(
         })
         && !["forwarded", "x-forwarded-for"].iter().any(|name| headers.contains_key(*name));
     let is_open = is_local && matches!(need, Need::Everywhere(Capability::Ingest));
-    let token = match secret_in(headers) {
+    let token = match secret_in(&request) {
         _ if is_open && !headers.contains_key("authorization") => {
             Some(Token::new("local", &[Capability::Ingest], None))
         }
@@ -150,6 +149,8 @@ pub(crate) async fn finish(request: Request, next: Next) -> Response {
         ingest::is_json(request.headers()),
         request.method() == Method::GET,
     );
+    let is_for_programs = uri.path().starts_with("/api/") || uri.path() == "/metrics";
+    let can_sign_in = is_get && !is_for_programs || is_a_link(&request);
     let mut response = next.run(request).await;
     let status = response.status();
     if status.is_client_error() || status.is_server_error() {
@@ -161,11 +162,11 @@ pub(crate) async fn finish(request: Request, next: Next) -> Response {
         };
         response = match uri.path() {
             "/v1/traces" => (status, ingest::status(&why, is_json)).into_response(),
-            path if path.starts_with("/api/") || path == "/metrics" => {
-                (status, axum::Json(serde_json::json!({"error": why}))).into_response()
-            }
-            _ if status == StatusCode::UNAUTHORIZED && is_get => {
+            _ if status == StatusCode::UNAUTHORIZED && can_sign_in => {
                 Redirect::to(&pages::link("/signin", &[("next", uri.to_string())])).into_response()
+            }
+            _ if is_for_programs => {
+                (status, axum::Json(serde_json::json!({"error": why}))).into_response()
             }
             _ => (status, pages::trouble(status, &why)).into_response(),
         };
@@ -181,7 +182,9 @@ pub(crate) async fn finish(request: Request, next: Next) -> Response {
         ("referrer-policy", "same-origin"),
         ("cache-control", "no-store"),
     ];
-    for (name, value) in always.into_iter().chain(extra) {
+    // A refusal may leave the body unread, and then the connection cannot take another request.
+    let closing = (status.as_u16() >= 400 && !is_get).then_some(("connection", "close"));
+    for (name, value) in always.into_iter().chain(extra).chain(closing) {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response

@@ -14,6 +14,7 @@
 
 mod api;
 mod chores;
+mod cookie;
 mod failure;
 mod guard;
 mod ingest;

@@ -10,7 +10,7 @@ use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::{MethodRouter, get, post};
 
 use crate::failure::Failure;
-use crate::{App, api, guard, ingest, metrics, openapi, pages};
+use crate::{App, api, cookie, guard, ingest, metrics, openapi, pages};
 
 pub(crate) const LARGEST_BODY: usize = 20 << 20;
 const LARGEST_FORM: usize = 64 << 10;
@@ -91,8 +91,10 @@ pub(crate) fn router(app: Arc<App>) -> Router {
     };
     let missing = async || Failure(StatusCode::NOT_FOUND, "there is no such page".to_owned());
     let routes = all().into_iter().fold(Router::new(), add).fallback(missing);
-    routes
+    let guarded = routes
         .layer(from_fn_with_state(app.clone(), guard::check_origin))
         .layer(from_fn(guard::finish))
-        .with_state(app)
+        .with_state(app);
+    // A router's layers run once it has chosen a route, so a path can only be changed outside it.
+    Router::new().fallback_service(guarded).layer(from_fn(cookie::under_secret_path))
 }

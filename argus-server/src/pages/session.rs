@@ -1,16 +1,17 @@
 //! Signing in and out.
 
 use askama::Template;
-use axum::Form;
 use axum::extract::{Query, State};
 use axum::http::HeaderMap;
-use axum::response::{Html, IntoResponse, Redirect};
+use axum::response::{AppendHeaders, Html, IntoResponse, Redirect};
+use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::Frame;
 use crate::Shared;
+use crate::cookie::SecretPath;
 use crate::failure::Reply;
-use crate::guard::{COOKIE, header, token_with};
+use crate::guard::{header, token_with};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,25 +34,27 @@ pub(crate) async fn form(Query(attempt): Query<Attempt>) -> Reply<Html<String>> 
 
 pub(crate) async fn sign_in(
     State(app): Shared,
+    earlier: Option<Extension<SecretPath>>,
     headers: HeaderMap,
     Form(Attempt { token, next }): Form<Attempt>,
 ) -> Reply {
-    if token_with(&app, &token).await?.is_none() {
+    let token = token.trim();
+    if token_with(&app, token).await?.is_none() {
         return Ok(Html(SignIn { frame: Frame::default(), next, was_refused: true }.render()?)
             .into_response());
     }
     let is_here = next.starts_with('/')
         && !next.starts_with("//")
         && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    let secure = if header(&headers, "origin").is_some_and(|origin| origin.starts_with("https:")) {
-        "; Secure"
-    } else {
-        ""
-    };
-    let cookie = format!("{COOKIE}={}; Path=/; HttpOnly; SameSite=Lax{secure}", token.trim());
-    Ok(([("set-cookie", cookie)], Redirect::to(if is_here { &next } else { "/" })).into_response())
+    let is_https = header(&headers, "origin").is_some_and(|origin| origin.starts_with("https:"));
+    let path = SecretPath::new()?;
+    // A cookie that was left behind would outlast signing out.
+    let cookies = earlier.map(|earlier| earlier.forgetting()).into_iter();
+    let cookies = cookies.chain([path.keeping(token, is_https)]);
+    let headers = AppendHeaders(cookies.map(|cookie| ("set-cookie", cookie)));
+    Ok((headers, Redirect::to(&path.before(if is_here { &next } else { "/" }))).into_response())
 }
 
-pub(crate) async fn sign_out() -> impl IntoResponse {
-    ([("set-cookie", format!("{COOKIE}=; Path=/; Max-Age=0"))], Redirect::to("/signin"))
+pub(crate) async fn sign_out(path: Option<Extension<SecretPath>>) -> impl IntoResponse {
+    (AppendHeaders(path.map(|path| ("set-cookie", path.forgetting()))), Redirect::to("/signin"))
 }
