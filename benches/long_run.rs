@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use argus_import::Imported;
+use argus_import::Importer;
 use argus_watch::{Options, Watch};
 use serde_json::json;
 
@@ -29,9 +29,9 @@ fn main() {
     for calls in [250, 500, 1000, 2000, 4000] {
         let bytes = transcript(calls);
         let pass = || {
-            let (began, mut imported) = (Instant::now(), Imported::default());
-            imported.read(&bytes, Default::default()).unwrap();
-            let stored = argus_store::pack(&watch.analyse(imported.chats.remove(0))).unwrap();
+            let (began, mut found) = (Instant::now(), Vec::new());
+            Importer::default().read(&bytes[..], &mut |transcript| found.push(transcript)).unwrap();
+            let stored = argus_store::pack(&watch.analyse(found.remove(0))).unwrap();
             (began.elapsed(), stored.len())
         };
         let (time, stored) = (0..7).map(|_| pass()).min().unwrap();

@@ -91,6 +91,8 @@ pub struct Ending {
     pub output: Value,
     /// The exception that reached the caller.
     pub error: Option<Failure>,
+    /// The limit that ended it, in its source's words, such as on cost or steps.
+    pub limit: Option<String>,
     /// The tool calls that were asked for and got no result. The recording sets them.
     pub unanswered: Vec<Call>,
 }
@@ -98,6 +100,6 @@ pub struct Ending {
 impl Ending {
     /// An ending with no output and no error.
     pub fn new(status: Status) -> Self {
-        Self { status, output: Value::NULL, error: None, unanswered: Vec::new() }
+        Self { status, output: Value::NULL, error: None, limit: None, unanswered: Vec::new() }
     }
 }

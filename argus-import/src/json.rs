@@ -1,14 +1,57 @@
 //! Reading JSON as programs really write it.
 
-use argus_core::Value;
+use argus_core::{Timestamp, Value};
 
 /// A value is stored a few levels down in JSON, which can be read back only to a depth of 128.
 const DEEPEST: usize = 48;
 
+/// Parses JSON, and mends what programs leave in it: half a surrogate pair where JavaScript cut a
+/// text, Python's `NaN` and `Infinity`, and bytes that are not UTF-8.
+pub(crate) fn parse(bytes: &[u8]) -> Result<Value, serde_json::Error> {
+    serde_json::from_slice(bytes).or_else(|error| {
+        if error.is_eof() {
+            return Err(error);
+        }
+        serde_json::from_str(&mended(&String::from_utf8_lossy(bytes)))
+    })
+}
+
+fn mended(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest, mut is_in_text) = (String::with_capacity(json.len()), json, false);
+    while let Some(first) = rest.chars().next() {
+        let not_a_number =
+            || ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| rest.starts_with(word));
+        let (length, replacement) = match first {
+            '\\' => match (unit(rest), rest.get(6..).and_then(unit)) {
+                (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, None),
+                (Some(0xd800..0xe000), _) => (6, Some("\u{fffd}")),
+                _ => (rest.ceil_char_boundary(2), None),
+            },
+            _ => match not_a_number().filter(|_| !is_in_text) {
+                Some(word) => (word.len(), Some("null")),
+                None => (first.len_utf8(), None),
+            },
+        };
+        is_in_text ^= first == '"';
+        mended.push_str(replacement.unwrap_or(&rest[..length]));
+        rest = &rest[length..];
+    }
+    mended
+}
+
+/// A time in RFC 3339, where no zone means UTC, or in seconds since 1970.
+pub(crate) fn time(value: &Value) -> Option<Timestamp> {
+    match value.as_str() {
+        Some(text) => Timestamp::parse(text).or_else(|| Timestamp::parse(&format!("{text}Z"))),
+        None => Some(Timestamp::from_micros((value.as_f64()? * 1e6) as u64)),
+    }
+}
+
 /// `value`, or the map or list that it holds as JSON text.
 pub(crate) fn structured(value: &Value) -> Value {
     let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
-    let parsed = text.and_then(|text| serde_json::from_str(text).ok());
+    let parsed = text.and_then(|text| parse(text.as_bytes()).ok());
     parsed.filter(|parsed| fits(parsed, DEEPEST)).unwrap_or_else(|| shallow(value))
 }
 

@@ -1,7 +1,7 @@
 //! The importers, on damaged input.
 #![allow(clippy::unwrap_used)]
 
-use argus_import::Imported;
+use argus_import::Importer;
 use argus_watch::Watch;
 use proptest::prelude::*;
 use serde_json::{Value as Json, json};
@@ -59,10 +59,11 @@ fn span() -> impl Strategy<Value = Json> {
 
 /// The runs that `bytes` make, as JSON.
 fn analyse(bytes: &[u8]) -> Vec<Json> {
-    let (watch, mut imported) = (Watch::new(Default::default()).unwrap(), Imported::default());
-    let _ = imported.read(bytes, Default::default());
-    let traces = imported.traces.by_id.iter().filter_map(|(id, trace)| trace.transcript(id));
-    traces.chain(imported.chats).map(|transcript| json!(watch.analyse(transcript))).collect()
+    let (watch, mut importer) = (Watch::new(Default::default()).unwrap(), Importer::default());
+    let mut found = Vec::new();
+    let _ = importer.read(bytes, &mut |transcript| found.push(transcript));
+    let traces = importer.traces.by_id.iter().filter_map(|(id, trace)| trace.transcript(id));
+    traces.chain(found).map(|transcript| json!(watch.analyse(transcript))).collect()
 }
 
 proptest! {

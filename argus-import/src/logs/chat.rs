@@ -1,47 +1,91 @@
-//! OpenAI chat transcripts.
+//! Conversations as a program saves them: a request's body in any model API, or only its messages.
 
-use std::sync::Arc;
+use argus_core::{Kind, Message, Role, Value};
 
-use argus_core::{Call, CallKind, Event, Role, Timestamp, Transcript, Value};
+use super::session::Session;
+use super::{Format, Layout, Outcome, Output, Reader};
+use crate::json::{field, first};
+use crate::messages::{self, content, gemini, responses};
 
-use crate::messages::{self, openai};
+pub(super) const FORMAT: Format = Format {
+    name: "OpenAI chat and Responses, Anthropic Messages, Gemini API",
+    recognises: |record| is_message(record) || list_of(record).is_some(),
+    layout: Layout::Stream(|| Box::new(Chat::default())),
+};
 
-/// A transcript has no times, so its run is placed at `now`. Its id is a hash of its content, so
-/// that scanning it again replaces the run. The error completes a sentence about `document`.
-pub(crate) fn read(document: &Value, now: Timestamp) -> Result<Transcript, String> {
-    let written = document.get("messages").unwrap_or(document);
-    if document.get("messages").is_some_and(Value::is_empty) {
-        return Err("has no messages".to_owned());
-    }
-    if written.item(0).is_none() {
-        return Err(
-            "is neither OTLP, with `resourceSpans`, nor a transcript, with a list of `messages`"
-                .to_owned(),
-        );
-    }
-    let mut all = Vec::new();
-    for (position, message) in written.items().enumerate() {
-        let mut message = openai::message(message).ok_or_else(|| {
-            format!("has no known `role` in message {position}; use system, developer, user, assistant or tool")
-        })?;
-        message.source_id = Some(position.to_string());
-        all.push(message);
-    }
-    let mut transcript = Transcript::new(format!("{:016x}", written.digest()), "chat", now);
-    transcript.run.summary.imported_size = Some(all.len() as u64);
-    let opening = all.iter().take_while(|message| message.role != Role::Assistant).count();
-    transcript.run.summary.usage = openai::usage(document.at("usage"));
-    let tools = messages::tools(document.at("tools"));
-    let rest = all.split_off(opening);
-    transcript.events.push(Event::History(all.into_iter().map(Arc::new).collect()));
-    transcript.events.extend(rest.into_iter().map(|message| {
-        if message.role != Role::Assistant {
-            return Event::Message(message);
+/// Messages that stand loose in a file, or in the list at its top.
+#[derive(Default)]
+struct Chat(Vec<Value>);
+
+impl Reader for Chat {
+    fn take(&mut self, record: &Value, output: &mut Output<'_>) -> Outcome {
+        if is_message(record) {
+            self.0.push(record.clone());
+        } else if let Some(list) = list_of(record) {
+            if list.is_empty() {
+                return Err("has no messages".to_owned());
+            }
+            read(record, &list, output);
+        } else if record.get("content").is_some() {
+            self.0.push(record.clone());
         }
-        let mut call = Call::new(CallKind::Model, document.get_str("model").unwrap_or("model"));
-        call.node = Some("assistant".to_owned());
-        call.tools = tools.clone();
-        Event::call(call, Some(message))
-    }));
-    Ok(transcript)
+        Ok(())
+    }
+
+    fn finish(&mut self, output: &mut Output<'_>) {
+        if !self.0.is_empty() {
+            read(&Value::NULL, &Value::list(std::mem::take(&mut self.0)), output);
+        }
+    }
+}
+
+fn is_message(record: &Value) -> bool {
+    let has_content =
+        ["content", "parts", "tool_calls"].iter().any(|key| record.get(key).is_some());
+    has_content && record.get_str("role").is_some() || responses::is_item(record)
+}
+
+/// The messages of a request's body, then those of its answer if that was saved with it.
+fn list_of(body: &Value) -> Option<Value> {
+    let is_conversation = |list: &&Value| list.items().any(is_message);
+    if let Some(list) = first(body, &["messages", "contents"]) {
+        let is_empty = list.kind() == Kind::List && list.is_empty();
+        return (is_empty || is_conversation(&list)).then(|| list.clone());
+    }
+    let [input, output] = ["input", "output"].map(|key| body.get(key).filter(is_conversation));
+    input.or(output)?;
+    let prompt = body.get("input").filter(|input| input.kind() == Kind::Text);
+    let prompt =
+        prompt.map(|text| Value::map([("role", "user".into()), ("content", text.clone())]));
+    let items = input.into_iter().chain(output).flat_map(Value::items).cloned();
+    Some(Value::list(prompt.into_iter().chain(items)))
+}
+
+/// These have no ids, so a run's id is a hash of its content.
+fn read(body: &Value, list: &Value, output: &mut Output<'_>) {
+    let mut session = Session::new("chat", list);
+    session.set_model(body.at("model"));
+    session.tools = messages::tools(body.at("tools"));
+    session.add_tokens(messages::usage(body.at("usage")));
+    if let Some(system) = first(body, &["system", "instructions"]).filter(|text| !text.is_empty()) {
+        session.add(Message::new(Role::System, content::parts(system, |_| None)));
+    }
+    if let Some(system) = field(body, "systemInstruction") {
+        session
+            .add(Message::new(Role::System, gemini::parts(system.get("parts").unwrap_or(system))));
+    }
+    for (position, written) in list.items().enumerate() {
+        let Some(mut message) = messages::any(written) else {
+            session.note_unread(format!("message {position}, which has no known `role` or `type`"));
+            continue;
+        };
+        message.source_id = Some(position.to_string());
+        let is_piece = |at| list.item(at).is_some_and(responses::is_item);
+        if is_piece(position) || position.checked_sub(1).is_some_and(is_piece) {
+            session.add_piece(message);
+        } else {
+            session.add(message);
+        }
+    }
+    session.finish(output);
 }

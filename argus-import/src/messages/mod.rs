@@ -1,15 +1,45 @@
 //! One parser for each way of writing a message. Logs, spans and graphs all share them.
 
+pub(crate) mod anthropic;
 pub(crate) mod content;
+pub(crate) mod gemini;
 pub(crate) mod genai;
 pub mod langchain;
 pub(crate) mod openai;
+pub(crate) mod responses;
 
-use argus_core::{Message, Part, Role, Value};
+use argus_core::{Message, Part, Role, Usage, Value};
 
 pub use content::tool_output;
 
-use crate::json::{first, shallow, structured};
+use crate::json::{field, first, shallow, structured};
+
+/// A message of any model API, or `None` if it has no known role.
+pub(crate) fn any(written: &Value) -> Option<Message> {
+    if gemini::recognises(written) {
+        gemini::message(written)
+    } else if written.get("parts").is_some() {
+        genai::message(written)
+    } else if written.get("role").is_none() {
+        responses::message(written).or_else(|| langchain::message(written))
+    } else if anthropic::recognises(written) && written.at("tool_calls").is_empty() {
+        anthropic::message(written)
+    } else {
+        openai::message(written)
+    }
+}
+
+/// The tokens of a reply from any model API.
+pub(crate) fn usage(written: &Value) -> Usage {
+    if written.get("prompt_tokens").is_some() {
+        openai::usage(written)
+    } else if first(written, &["cache_read_input_tokens", "cache_creation_input_tokens"]).is_some()
+    {
+        anthropic::usage(written)
+    } else {
+        responses::usage(written)
+    }
+}
 
 pub(crate) fn role(name: &str) -> Option<Role> {
     Some(match &*name.trim().to_lowercase() {
@@ -45,12 +75,18 @@ pub fn tools(definitions: &Value) -> Value {
         let own = definition.get("function").unwrap_or(&definition);
         // A provider's built-in tool has only a type.
         let name = first(own, &["name", "type"])?.clone();
-        let schema = first(own, &["parameters", "input_schema", "inputSchema"]);
+        let schema =
+            first(own, &["parameters", "input_schema", "inputSchema", "parametersJsonSchema"]);
         let description = own.at("description").clone();
         let parameters = schema.map(shallow).unwrap_or_default();
         Some(Value::map([("name", name), ("description", description), ("parameters", parameters)]))
     };
-    let tools: Option<Vec<Value>> = definitions.items().map(tool).collect();
+    // Gemini lists functions in groups.
+    let each = definitions.items().flat_map(|definition| {
+        let group = field(definition, "functionDeclarations");
+        group.into_iter().flat_map(Value::items).chain(group.is_none().then_some(definition))
+    });
+    let tools: Option<Vec<Value>> = each.map(tool).collect();
     // With one that is not understood, a call to it would look like a call to no tool.
     tools.filter(|tools| !tools.is_empty()).map(Value::list).unwrap_or_default()
 }
