@@ -31,6 +31,7 @@ mod remote;
 mod retention;
 mod runs;
 mod saving;
+mod scanned;
 mod tokens;
 mod traces;
 

@@ -73,10 +73,7 @@ impl Store {
         let known = known.and_then(|row| row.record::<RunSummary>().ok());
         match known.map_or(Relation::Update, |known| relation(head, &known)) {
             Relation::Update => self.insert(head, run, true).map(drop)?,
-            Relation::Part => {
-                let sql = "UPDATE runs SET job = ?2, stored_at = ?3 WHERE id = ?1";
-                self.db.execute(sql, cells![&head.id, head.job.as_deref().map(indexed), now()])?;
-            }
+            Relation::Part => self.move_to_job(&head.id, head.job.as_deref())?,
             Relation::Other => {
                 // The id depends on the run alone, so that sending it twice stores it once.
                 let mut renamed = (*head).clone();
@@ -86,6 +83,12 @@ impl Store {
             }
         }
         Ok(head.id.clone())
+    }
+
+    /// Counts a stored run as one that `job` has just stored.
+    pub(crate) fn move_to_job(&self, id: &str, job: Option<&str>) -> Result<()> {
+        let sql = "UPDATE runs SET job = ?2, stored_at = ?3 WHERE id = ?1";
+        self.db.execute(sql, cells![id, job.map(indexed), now()]).map(drop)
     }
 
     /// Returns whether it wrote the row.

@@ -11,3 +11,10 @@ CREATE TABLE secret_marks (
     mark     TEXT NOT NULL,
     PRIMARY KEY (trace_id, mark)
 ) STRICT;
+
+-- What `argus scan` made of each log, so that it need not read one again until it changes.
+CREATE TABLE scanned_files (
+    path  TEXT NOT NULL PRIMARY KEY, -- a hash of it
+    stamp TEXT NOT NULL,
+    runs  TEXT NOT NULL              -- JSON: their ids
+) STRICT;

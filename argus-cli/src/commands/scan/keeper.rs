@@ -1,0 +1,93 @@
+//! Stores a scan's runs, and remembers which files they came from.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use argus_core::{Run, RunSummary, Value};
+use argus_store::{Remote, Store, StoreError};
+use argus_watch::Options;
+
+use super::files::File;
+
+enum Place {
+    /// A store is made only once there is a run for it.
+    Unopened,
+    Database(Store),
+    Server(Remote),
+    Nowhere,
+    Failed(StoreError),
+}
+
+pub(super) struct Keeper<'a> {
+    options: &'a Options,
+    job: String,
+    place: Place,
+    /// What decides a verdict, apart from the file. A plugin may change at any time.
+    settings: Option<u64>,
+    /// The absolute path and stamp of each file, from before it was read.
+    stamps: HashMap<PathBuf, (PathBuf, String)>,
+    /// The runs of the file that is being read.
+    ids: Vec<String>,
+}
+
+impl<'a> Keeper<'a> {
+    pub(super) fn new(options: &'a Options, job: String) -> Self {
+        let opened = match &options.store {
+            _ if !options.persist_state => Ok(Place::Nowhere),
+            url if argus_store::is_server(url) => Remote::new(url).map(Place::Server),
+            place => {
+                Store::open_existing(place).map(|it| it.map_or(Place::Unopened, Place::Database))
+            }
+        };
+        let settings = serde_json::to_string(&(env!("CARGO_PKG_VERSION"), options)).ok();
+        let settings =
+            settings.filter(|_| options.plugins.is_empty()).map(|text| Value::from(text).digest());
+        let place = opened.unwrap_or_else(Place::Failed);
+        Self { options, job, place, settings, stamps: HashMap::new(), ids: Vec::new() }
+    }
+
+    /// The runs that an earlier scan made of `file`, if nothing has changed since.
+    pub(super) fn recall(&mut self, file: &File) -> Option<Vec<RunSummary>> {
+        let (path, stamp) = file.stamp()?;
+        let stamp = format!("{stamp} {:x}", self.settings?);
+        self.stamps.insert(file.path.clone(), (path.clone(), stamp.clone()));
+        let Place::Database(store) = &self.place else { return None };
+        store.recall_scanned(&path, &stamp, &self.job).ok()?
+    }
+
+    pub(super) fn save(&mut self, run: &mut Run) {
+        run.summary.job = Some(self.job.clone());
+        if let Place::Unopened = self.place {
+            self.place =
+                Store::open(&self.options.store).map_or_else(Place::Failed, Place::Database);
+        }
+        let saved = match &self.place {
+            Place::Server(server) => server.save(run),
+            Place::Database(store) => store.save(run).and_then(|id| {
+                self.ids.push(id);
+                // A server keeps PostgreSQL to its size, where measuring it takes longer.
+                let is_folder = !self.options.store.contains("://");
+                if is_folder { store.keep_to_size(self.options.max_store_size) } else { Ok(()) }
+            }),
+            _ => Ok(()),
+        };
+        if let Err(error) = saved {
+            self.place = Place::Failed(error);
+        }
+    }
+
+    /// `is_settled` says that the runs saved since the last file are all that this one holds.
+    pub(super) fn end_file(&mut self, file: &File, is_settled: bool) {
+        let (ids, stamp) = (std::mem::take(&mut self.ids), self.stamps.remove(&file.path));
+        if let (Place::Database(store), Some((path, stamp)), true) =
+            (&self.place, stamp, is_settled && !ids.is_empty())
+        {
+            // If this fails, the file is only read again.
+            let _ = store.note_scanned(&path, &stamp, &ids);
+        }
+    }
+
+    pub(super) fn failure(&self) -> Option<&StoreError> {
+        if let Place::Failed(error) = &self.place { Some(error) } else { None }
+    }
+}

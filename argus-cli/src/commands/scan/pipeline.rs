@@ -1,0 +1,87 @@
+//! Reads files on one thread and judges their runs on others, with few runs in memory at once.
+
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::{self, Scope, ScopedJoinHandle};
+
+use anyhow::{Result, anyhow};
+use argus_core::{Run, Transcript};
+use argus_import::{ImportError, Importer, Reading};
+use argus_watch::Watch;
+
+use super::files::File;
+use crate::context::now;
+
+/// One thread cannot read fast enough for more.
+const MOST_RUNS_AT_ONCE: usize = 3;
+
+/// What a scan finds, in the order of the files. Traces come last, since they may span files.
+pub(super) enum Found<'a, R = Box<Run>> {
+    Run(Option<&'a File>, R),
+    EndOf(&'a File, Result<Reading, ImportError>),
+}
+
+type Pending<'a, 'scope> = Found<'a, ScopedJoinHandle<'scope, Run>>;
+
+pub(super) fn run<'a>(
+    files: &'a [File],
+    watch: &'a Watch,
+    mut take: impl FnMut(Found<'a>) -> Result<()>,
+) -> Result<()> {
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::sync_channel(MOST_RUNS_AT_ONCE);
+        scope.spawn(move || read_all(files, watch, scope, &sender));
+        receiver.into_iter().try_for_each(|pending| {
+            take(match pending {
+                Found::EndOf(file, outcome) => Found::EndOf(file, outcome),
+                Found::Run(file, judging) => {
+                    let run = judging.join().map_err(|_| anyhow!("judging a run panicked"))?;
+                    Found::Run(file, Box::new(run))
+                }
+            })
+        })
+    })
+}
+
+fn read_all<'a: 'scope, 'scope>(
+    files: &'a [File],
+    watch: &'a Watch,
+    scope: &'scope Scope<'scope, '_>,
+    sender: &SyncSender<Pending<'a, 'scope>>,
+) {
+    let judge = |file, transcript: Transcript| {
+        sender.send(Found::Run(file, scope.spawn(|| watch.analyse(transcript)))).is_ok()
+    };
+    let mut importer = Importer::default();
+    importer.now = now();
+    for file in files {
+        let outcome =
+            read(file, &mut importer, &mut |transcript| _ = judge(Some(file), transcript));
+        if sender.send(Found::EndOf(file, outcome)).is_err() {
+            return;
+        }
+    }
+    let traces = importer.traces.by_id.into_iter().filter_map(|(id, trace)| trace.transcript(&id));
+    for transcript in traces {
+        if !judge(None, transcript) {
+            return;
+        }
+    }
+}
+
+fn read(
+    file: &File,
+    importer: &mut Importer,
+    found: &mut dyn FnMut(Transcript),
+) -> Result<Reading, ImportError> {
+    let mut reading = if file.is_standard_input() {
+        importer.read(std::io::stdin(), found)?
+    } else {
+        importer.read(std::fs::File::open(&file.path)?, found)?
+    };
+    let rejected = std::mem::take(&mut importer.traces.rejected);
+    if rejected > 0 {
+        let spans = crate::terminal::count(rejected, "span");
+        reading.bad_lines.push(format!("{spans} left out for want of a trace id and a span id"));
+    }
+    Ok(reading)
+}

@@ -1,0 +1,46 @@
+//! The logs that have been scanned. A stamp is any text that changes when the verdict might.
+
+use std::path::Path;
+
+use argus_core::RunSummary;
+use sha2::{Digest, Sha256};
+
+use crate::Store;
+use crate::db::{Result, cells, json};
+
+fn key(path: &Path) -> String {
+    hex::encode(Sha256::digest(path.as_os_str().as_encoded_bytes()))
+}
+
+impl Store {
+    /// Notes the runs that the file made when it had this `stamp`.
+    #[doc(hidden)]
+    pub fn note_scanned(&self, path: &Path, stamp: &str, ids: &[String]) -> Result<()> {
+        let sql = "INSERT INTO scanned_files (path, stamp, runs) VALUES (?1, ?2, ?3)
+                   ON CONFLICT (path) DO UPDATE SET stamp = ?2, runs = ?3";
+        self.db.execute(sql, cells![key(path), stamp, json("a scanned file", &ids)?]).map(drop)
+    }
+
+    /// Those runs, if the stamp is the same and all are still there. They become part of `job`.
+    #[doc(hidden)]
+    pub fn recall_scanned(
+        &self,
+        path: &Path,
+        stamp: &str,
+        job: &str,
+    ) -> Result<Option<Vec<RunSummary>>> {
+        let sql = "SELECT path, runs FROM scanned_files WHERE path = ?1 AND stamp = ?2";
+        let Some(ids) = self.db.sound_records::<Vec<String>>(sql, cells![key(path), stamp])?.pop()
+        else {
+            return Ok(None);
+        };
+        let mut runs = Vec::new();
+        for id in &ids {
+            runs.extend(
+                self.db.sound_records("SELECT id, summary FROM runs WHERE id = ?1", cells![id])?,
+            );
+            self.move_to_job(id, Some(job))?;
+        }
+        Ok((runs.len() == ids.len()).then_some(runs))
+    }
+}
