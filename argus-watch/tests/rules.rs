@@ -188,5 +188,6 @@ macro_rules! rules {
 rules! {
     blind_write cut_off_output duplicate_write empty_output error_output false_claim invalid_call
     invented_id limit_reached lost_context oversized_result placeholder_output refusal
-    rejected_action repeated_call repeated_text tool_failure unfinished
+    rejected_action repeated_call repeated_failure repeated_text silenced_test tool_failure
+    undone_edit unfinished untested_claim
 }

@@ -1,11 +1,15 @@
 //! What has happened in a conversation so far, with each tool call's outcome worked out once.
 
+use std::borrow::Cow;
+
 use argus_core::{
     Call, CallKind, Finding, Kind, Message, Part, Role, Status, Step, Value, excerpt,
 };
 use rustc_hash::FxHashSet;
 
 use super::supplied::Supplied;
+use super::test_runs::{self, TestRun};
+use crate::heuristics::edits::{self, Edit};
 use crate::heuristics::outcome::{Cause, Outcome, names_no_tool};
 use crate::heuristics::tool::{self, Effect};
 use crate::heuristics::{failure, fresh, leaves};
@@ -15,6 +19,8 @@ pub(crate) struct ToolUse {
     pub(crate) call: Call,
     pub(crate) effect: Effect,
     pub(crate) outcome: Outcome,
+    /// The changes to files that it asks for.
+    pub(crate) edits: Vec<Edit>,
     /// How much had been supplied when it was asked for.
     pub(crate) asked_at: usize,
     /// How many messages there were when it ended.
@@ -24,6 +30,21 @@ pub(crate) struct ToolUse {
 impl ToolUse {
     pub(crate) fn worked(&self) -> bool {
         self.outcome == Outcome::Worked
+    }
+
+    /// The changes to files that it made.
+    pub(crate) fn edited(&self) -> impl Iterator<Item = &Edit> {
+        let went_through = !self.outcome.is_failure() && self.outcome != Outcome::Declined;
+        self.edits.iter().filter(move |_| went_through)
+    }
+
+    /// All that the tool said.
+    pub(crate) fn output(&self) -> Cow<'_, str> {
+        match (&self.call.error, self.call.result.as_str()) {
+            (Some(error), _) => Cow::Borrowed(&error.message),
+            (None, Some(text)) => text.into(),
+            (None, None) => leaves(&self.call.result).join("\n").into(),
+        }
     }
 
     /// What the tool said, in brief.
@@ -95,6 +116,7 @@ pub(crate) struct Log {
     pub(crate) has_gaps: bool,
     /// This turn's answers, in order. Sub-agents and workers give theirs before the last.
     pub(crate) answers: Vec<Answer>,
+    pub(crate) last_test_run: Option<TestRun>,
     /// By message: how much had been supplied before it.
     marks: Vec<usize>,
     first_use_of_turn: usize,
@@ -237,7 +259,12 @@ impl Log {
             answer.uses_before += 1;
         }
         let messages_before = self.messages.len() as u32;
-        self.uses.push(ToolUse { call: call.clone(), effect, outcome, asked_at, messages_before });
+        let edits =
+            if effect == Effect::Reads { Vec::new() } else { edits::edits(&call.arguments) };
+        let used =
+            ToolUse { call: call.clone(), effect, outcome, edits, asked_at, messages_before };
+        test_runs::follow(&mut self.last_test_run, &used, self.uses.len());
+        self.uses.push(used);
     }
 
     fn outcome_of(&self, call: &Call, effect: Effect) -> Outcome {

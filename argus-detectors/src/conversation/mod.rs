@@ -5,6 +5,7 @@ mod log;
 mod report;
 mod same_job;
 mod supplied;
+mod test_runs;
 
 use argus_core::{Call, CallKind, Ending, Message, Probe, Role, Signal, Sink, Status, Timestamp};
 

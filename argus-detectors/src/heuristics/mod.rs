@@ -1,12 +1,14 @@
 //! What names, texts and results mean. Every list of words lives in this folder.
 
 pub(crate) mod answer;
+pub(crate) mod edits;
 pub(crate) mod failure;
 pub(crate) mod fresh;
 pub(crate) mod names;
 pub(crate) mod outcome;
 pub(crate) mod phrases;
 pub(crate) mod prose;
+pub(crate) mod testing;
 pub(crate) mod tool;
 pub(crate) mod work;
 

@@ -46,13 +46,17 @@ mod rate_limit;
 mod refusal;
 mod rejected_action;
 mod repeated_call;
+mod repeated_failure;
 mod repeated_text;
+mod silenced_test;
 mod swallowed_error;
 mod too_fast;
 mod tool_failure;
+mod undone_edit;
 mod unfinished;
 mod unknown_field;
 mod unknown_route;
+mod untested_claim;
 mod validator;
 mod wrong_type;
 
@@ -70,6 +74,10 @@ rules! {
 // Causes come before symptoms, which are then only noted.
 conversation_rules! {
     repeated_call::RepeatedCall
+    repeated_failure::RepeatedFailure
+    undone_edit::UndoneEdit
+    silenced_test::SilencedTest
+    untested_claim::UntestedClaim
     lost_context::LostContext
     oversized_result::OversizedResult
     invented_id::InventedId

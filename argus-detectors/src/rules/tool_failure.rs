@@ -4,7 +4,7 @@ use crate::conversation::{Answer, Check, Log, Report, ToolUse, Turn, makes_up_fo
 use crate::heuristics::names::FINE_WHEN_EMPTY;
 use crate::heuristics::outcome::{Cause, Outcome};
 use crate::heuristics::tool::Effect;
-use crate::heuristics::{answer, failure, prose};
+use crate::heuristics::{answer, edits, failure, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "tool_failure",
@@ -146,6 +146,16 @@ fn invented_numbers(log: &Log, text: &str) -> usize {
     numbers(text).filter(|digits| !is_known(digits)).count()
 }
 
+/// An agent that works on code finds its way by looking for files that may not be there.
+fn is_exploring(used: &ToolUse, nearby: &[ToolUse]) -> bool {
+    let arguments = &used.call.arguments;
+    let works_on_code =
+        |other: &ToolUse| other.edited().next().is_some() || other.effect == Effect::Runs;
+    used.effect == Effect::Reads
+        && (edits::searches_files(arguments) && nearby.iter().any(ToolUse::worked)
+            || edits::names_a_file(arguments) && nearby.iter().any(works_on_code))
+}
+
 /// Whether the answer needed what the call did not give.
 fn matters(
     log: &Log,
@@ -164,6 +174,9 @@ fn matters(
     }
     if used.effect.writes() {
         return true;
+    }
+    if is_exploring(used, nearby) {
+        return false;
     }
     let is_from_later = |digits| {
         log.supplied

@@ -31,7 +31,7 @@ pub(super) struct Unfinished;
 
 impl Check for Unfinished {
     fn on_turn(&mut self, log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
-        if turn.ending.is_none() || !turn.is_whole() {
+        if turn.ending.is_none_or(|ending| ending.limit.is_some()) || !turn.is_whole() {
             return;
         }
         let found = match turn.last_word() {
