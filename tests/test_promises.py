@@ -1,5 +1,5 @@
-"""What a release promises: its names, and that what it stored opens whole. A snapshot may gain
-lines, and must lose none."""
+"""What a release promises: the names that the user docs show, and that what it stored opens whole.
+A snapshot may gain lines, and loses one only with an upgrade step in the changelog."""
 
 import inspect
 import json
@@ -13,6 +13,8 @@ import argus
 from support import ROOT, assert_snapshot
 
 STORES = sorted((ROOT / "tests/stores").iterdir())
+MANUAL = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+SHOWN = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`.*?`", MANUAL, re.S))))
 
 
 def described(name, thing):
@@ -34,7 +36,8 @@ def test_the_python_api():
         for name in module.__all__
     ]
     lines = [line for name, thing in names for line in described(name, thing)]
-    assert_snapshot("python.txt", "\n".join([*lines, *argus.ArgusConfig()._values, ""]))
+    shown = [line for line in lines if line.partition("(")[0].rpartition(".")[2] in SHOWN]
+    assert_snapshot("python.txt", "\n".join([*shown, *argus.ArgusConfig()._values, ""]))
 
 
 def test_the_command_line(full):

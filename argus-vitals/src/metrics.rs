@@ -20,10 +20,6 @@ pub struct Metrics {
     pub dm_coverage: f64,
     /// The same for findings.
     pub dm_findings: f64,
-    /// The share of tokens that were prompt tokens, where those are reported.
-    pub qpf_tokens: f64,
-    /// The share of steps that spent tokens.
-    pub cs_effort: f64,
 }
 
 /// The coefficient of variation of the last few values.

@@ -64,7 +64,6 @@ pub struct Monitor {
     counters: Counters,
     outputs: Outputs,
     steps: u64,
-    spending_steps: u64,
     evidence: Evidence,
 }
 
@@ -115,7 +114,6 @@ impl Monitor {
             self.evidence = Evidence::default();
         }
         self.steps += 1;
-        self.spending_steps += u64::from(delta.spent > 0);
 
         let (seen, limits) = (&mut self.evidence, &self.thresholds);
         seen.coverage.0.push(delta.gained, limits.loop_consecutive_count);
@@ -125,8 +123,6 @@ impl Monitor {
             cv_findings_rate: seen.findings.1.push(delta.found as f64),
             dm_coverage: seen.coverage.0.of_coverage(),
             dm_findings: seen.findings.0.of_findings(),
-            qpf_tokens: 0.0,
-            cs_effort: self.spending_steps as f64 / self.steps as f64,
         };
         let mut reading = Reading { metrics, output_similarity, ..Reading::default() };
         for verdict in [

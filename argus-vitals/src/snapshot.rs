@@ -124,15 +124,12 @@ impl Snapshot {
     /// `before` is the agent's state after the step before.
     pub fn new(mut signals: Signals, reading: &Reading, before: Health) -> Self {
         signals.vitals.output_text = None;
-        let mut metrics = reading.metrics;
-        metrics.qpf_tokens =
-            (signals.prompt_tokens as f64 / signals.vitals.total_tokens.max(1) as f64).min(1.0);
         let stands = |fault| reading.alarm(fault).is_some();
         let looping = reading.alarm(Fault::Loop);
         let other = reading.alarms.iter().find(|alarm| alarm.fault() != Fault::Loop);
         Self {
             signals,
-            metrics,
+            metrics: reading.metrics,
             output_similarity: reading.output_similarity,
             health_state: reading.health,
             health_state_changed: reading.health != before,

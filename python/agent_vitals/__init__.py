@@ -19,7 +19,6 @@ from agent_vitals.export import JSONLExporter, VitalsExporter
 from agent_vitals.monitor import AgentVitals
 from agent_vitals.schema import (
     HealthState,
-    InterventionRecord,
     RawSignals,
     TemporalMetricsResult,
     VitalsSnapshot,
@@ -33,7 +32,6 @@ __all__ = [
     "ConfigurationError",
     "ExportError",
     "HealthState",
-    "InterventionRecord",
     "JSONLExporter",
     "LoopDetectionResult",
     "RawSignals",

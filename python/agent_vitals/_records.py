@@ -6,15 +6,10 @@ import dataclasses
 import datetime
 import functools
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from agent_vitals.schema import (
-    InterventionRecord,
-    RawSignals,
-    TemporalMetricsResult,
-    VitalsSnapshot,
-)
+from agent_vitals.schema import RawSignals, TemporalMetricsResult, VitalsSnapshot
 
 Record = RawSignals | VitalsSnapshot
 
@@ -22,7 +17,6 @@ _SPEC_VERSION = "1.0.0"
 _TYPED: dict[str, Callable[[Any], object]] = {
     "timestamp": lambda text: datetime.datetime.fromisoformat(text.replace("Z", "+00:00")),
     "metrics": lambda data: TemporalMetricsResult(**data),
-    "intervention": lambda data: data and InterventionRecord(**data),
     "reasons": tuple,
 }
 
@@ -57,10 +51,7 @@ def _dump(
     include: Collection[str] | None = None,
     exclude: Collection[str] | None = None,
     exclude_none: bool = False,
-    by_alias: bool = False,
-    exclude_unset: bool = False,
 ) -> dict[str, Any]:
-    """No field has an alias and every field is set, so the last two options change nothing."""
     fields = record.to_dict()
     if isinstance(record, VitalsSnapshot):
         fields["spec_version"] = _SPEC_VERSION
@@ -85,17 +76,9 @@ def _chosen(fields: dict[str, Any], include: Any, exclude: Any, drop_none: bool)
     }
 
 
-def _items(record: Record) -> Iterator[tuple[str, object]]:
-    return ((name, getattr(record, name)) for name in record.to_dict())
-
-
 def _dump_json(record: Record, *, indent: int | None = None, **choice: Any) -> str:
     separators = None if indent else (",", ":")
     return json.dumps(_dump(record, mode="json", **choice), indent=indent, separators=separators)
-
-
-def _copy(record: Record, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Record:
-    return type(record)(**{**record.__getnewargs_ex__()[1], **(update or {})})
 
 
 def _describe(record: Record) -> str:
@@ -106,8 +89,5 @@ def _describe(record: Record) -> str:
 _METHODS: dict[str, Callable[..., object]] = {
     "model_dump": _dump,
     "model_dump_json": _dump_json,
-    "to_json": _dump_json,
-    "model_copy": _copy,
-    "_items": _items,
     "_describe": _describe,
 }

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, final
 
 from typing_extensions import Self, disjoint_base
@@ -133,7 +133,6 @@ class VitalsSnapshot:
     def model_validate(cls, data: dict[str, Any]) -> VitalsSnapshot: ...
     @classmethod
     def model_validate_json(cls, text: str | bytes) -> VitalsSnapshot: ...
-    def __iter__(self) -> Iterator[tuple[str, Any]]: ...
     @property
     def any_failure(self) -> bool: ...
     @property

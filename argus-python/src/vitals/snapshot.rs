@@ -82,10 +82,6 @@ impl VitalsSnapshot {
         record_method(this, name)
     }
 
-    fn __iter__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        record_method(this, "_items")?.call0()
-    }
-
     fn __repr__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         record_method(this, "_describe")?.call0()
     }

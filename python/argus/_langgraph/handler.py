@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
+from langgraph.callbacks import GraphCallbackHandler
 from langgraph.graph import START
 from langgraph.types import Command
 
@@ -21,11 +22,6 @@ from argus._langgraph.layout import Layout
 from argus._langgraph.steps import Step
 from argus._langgraph.validators import Validators
 from argus._trace import Trace
-
-try:
-    from langgraph.callbacks import GraphCallbackHandler
-except ImportError:  # An unsupported version, which gets a warning rather than a crash.
-    from langchain_core.callbacks import BaseCallbackHandler as GraphCallbackHandler  # type: ignore
 
 _Method = TypeVar("_Method", bound=Callable[..., None])
 # What triggers a step that was given its input by `Send`.
