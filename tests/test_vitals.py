@@ -1,5 +1,6 @@
 """`agent_vitals`, as its users call it."""
 
+import itertools
 import json
 import pickle
 import random
@@ -97,6 +98,64 @@ def test_counts_per_call_raise_no_false_alarm():
     dice = random.Random(7)
     rows = [(dice.randint(1, 5), dice.random(), dice.randint(400, 3000), 0) for _ in range(500)]
     assert first_alarm(rows) is None
+
+
+COSTS = {
+    "level": lambda dice, n: 700,
+    "noisy": lambda dice, n: dice.randint(500, 900),
+    "growing": lambda dice, n: 900 + 50 * n + 700 * (n // 7),
+}
+
+
+def calls(cost, fault, seed):
+    """Forty calls' own counts, with the coverage so far. A fault begins at the sixteenth."""
+    dice, covered = random.Random(seed), 0.0
+    for n in range(40):
+        found, spent, errors = dice.randint(1, 5), COSTS[cost](dice, n), 0
+        if fault is None or n < 15:
+            covered += 0.02
+        elif fault != "stuck":
+            found = 0
+            spent *= 12 if fault == "runaway_cost" else 1
+            errors = 3 - n % 3 if fault == "thrash" else 0
+        yield found, covered, spent, errors
+
+
+@pytest.mark.parametrize("cost", COSTS)
+@pytest.mark.parametrize("fault", [None, "loop", "stuck", "thrash", "runaway_cost"])
+def test_counts_per_call_get_the_verdict_of_their_sums(cost, fault):
+    def verdict(rows):
+        snapshots = feed(rows)
+        assert not any(snapshot.any_failure for snapshot in snapshots[:15])
+        return derive_stop_signals(snapshots[-1]).triggers(), snapshots[-1].reasons
+
+    for seed in range(20):
+        rows = list(calls(cost, fault, seed))
+        sums = itertools.accumulate(
+            rows, lambda a, b: (a[0] + b[0], b[1], a[2] + b[2], a[3] + b[3])
+        )
+        triggers, _ = expected = verdict(sums)
+        assert fault in triggers if fault else not triggers
+        assert verdict(rows) == expected
+
+
+def test_a_restart_is_not_taken_for_counts_per_call():
+    assert first_alarm(healthy(8) * 4) is None
+    assert feed(healthy(8) * 2 + LOOP)[-1].loop_detected
+
+
+def test_findings_that_waver_while_tokens_add_up_are_a_loop():
+    rows = healthy() + [(18 + n % 3, 0.4, 11_000 + 1000 * n, 0) for n in range(60)]
+    assert all(snapshot.loop_detected for snapshot in feed(rows)[15:])
+
+
+@pytest.mark.parametrize("coverage", [0.95, 0.98, 1.0])
+def test_a_finished_task_may_wind_up_but_not_spend_on_and_on(coverage):
+    work = [(n, coverage * (n / 8), 600 * n, 0) for n in range(1, 9)]
+    assert first_alarm(work + [work[-1]] * 200) is None
+    spending = feed(work + [(8, coverage, 600 * n, 0) for n in range(9, 69)])
+    assert not any(snapshot.any_failure for snapshot in spending[:28])
+    assert spending[-1].reasons[0] == "loop: no new findings and no more coverage in 60 steps"
 
 
 def test_repeated_output_is_a_loop_at_the_similarity_threshold():

@@ -1,11 +1,17 @@
-//! Turns cumulative counters into what one step did.
+//! Turns running totals into what one step did.
 
 use argus_core::Vitals;
 
-/// Two falls within this many steps mean that the counts are per call.
-const RECENTLY: u32 = 20;
-/// Coverage from which a plateau means that the work is done.
+use crate::Thresholds;
+
+/// Coverage from which a plateau may mean that the work is done.
 const COMPLETE: f64 = 0.95;
+/// Winding up may take this many times `loop_consecutive_count` steps,
+const WINDING_UP: u64 = 5;
+/// or one step for this many that the work took.
+const WORK_PER_WINDING_UP: u64 = 10;
+/// A gain of this much shows that the work was not done yet.
+const FURTHER: f64 = 0.001;
 /// A smaller change in coverage is rounding.
 const NOISE: f64 = 1e-9;
 
@@ -14,15 +20,13 @@ const NOISE: f64 = 1e-9;
 pub(crate) struct Delta {
     /// The counters began again, so nothing can be compared with earlier steps.
     pub(crate) is_restart: bool,
-    /// The counts describe single calls, so their levels say nothing about the whole task.
-    pub(crate) is_per_call: bool,
     /// Findings beyond the most that there have been.
     pub(crate) found: u64,
-
     /// Coverage beyond the highest that there has been.
     pub(crate) gained: f64,
     pub(crate) lost_coverage: bool,
-    pub(crate) is_complete: bool,
+    /// The work is done, and the agent has not gone on for longer than it takes to wind up.
+    pub(crate) is_winding_up: bool,
     pub(crate) spent: u64,
     pub(crate) errors: u64,
 }
@@ -35,66 +39,51 @@ impl Delta {
 
 #[derive(Clone, Default)]
 pub(crate) struct Counters {
-    last: Option<(u64, f64, u64, u64)>,
+    last: Option<(f64, u64, u64)>,
     most_findings: u64,
     best_coverage: f64,
-    tokens: Falls,
-    findings: Falls,
-}
-
-/// Tells a counter that restarted once from one that is not cumulative.
-#[derive(Clone, Default)]
-struct Falls {
-    steps_left: u32,
-    is_habit: bool,
-}
-
-impl Falls {
-    fn note(&mut self, fell: bool) {
-        self.is_habit = self.steps_left > 0 && (fell || self.is_habit);
-        self.steps_left = if fell { RECENTLY } else { self.steps_left.saturating_sub(1) };
-    }
+    steps: u64,
+    /// The coverage at which the agent last got further, and its steps of spending since.
+    resting_at: f64,
+    resting_steps: u64,
 }
 
 impl Counters {
-    pub(crate) fn advance(&mut self, now: &Vitals) -> Delta {
-        let current = (now.findings_count, now.coverage_score, now.total_tokens, now.error_count);
-        let last = self.last.replace(current);
-        let (findings, coverage, tokens, errors) = last.unwrap_or_default();
-        let (tokens_fell, was_per_call) = (now.total_tokens < tokens, self.tokens.is_habit);
-        self.tokens.note(tokens_fell);
-        self.findings.note(now.findings_count < findings);
-        let is_per_call = self.tokens.is_habit;
-        let is_restart =
-            last.is_none() || is_per_call != was_per_call || tokens_fell && !is_per_call;
+    pub(crate) fn advance(&mut self, now: &Vitals, limits: &Thresholds) -> Delta {
+        let (coverage, tokens, errors) = self.last.unwrap_or_default();
+        let is_restart = self.last.is_none() || now.total_tokens < tokens;
         if is_restart {
-            (self.most_findings, self.best_coverage) = (0, 0.0);
+            *self = Self::default();
         }
-        // One fall of each may be all that there has been to see of per-call counts.
-        let has_per_call_findings = self.tokens.steps_left > 0
-            && (self.findings.is_habit || is_per_call && self.findings.steps_left > 0);
-        let found = if has_per_call_findings {
-            now.findings_count
-        } else {
-            now.findings_count.saturating_sub(self.most_findings)
-        };
+        self.last = Some((now.coverage_score, now.total_tokens, now.error_count));
+        let found = now.findings_count.saturating_sub(self.most_findings);
         let gained = now.coverage_score - self.best_coverage;
+        let spent = now.total_tokens - if is_restart { 0 } else { tokens };
         self.most_findings = self.most_findings.max(now.findings_count);
         self.best_coverage = self.best_coverage.max(now.coverage_score);
         Delta {
             is_restart,
-            is_per_call: has_per_call_findings,
             found,
-
             gained: if gained > NOISE { gained } else { 0.0 },
             lost_coverage: now.coverage_score < coverage - NOISE,
-            is_complete: now.coverage_score >= COMPLETE,
-            spent: if is_per_call || tokens_fell {
-                now.total_tokens
-            } else {
-                now.total_tokens - tokens
-            },
+            is_winding_up: self.is_winding_up(now, found, spent, limits),
+            spent,
             errors: now.error_count.saturating_sub(errors),
         }
+    }
+
+    fn is_winding_up(&mut self, now: &Vitals, found: u64, spent: u64, limits: &Thresholds) -> bool {
+        self.steps += 1;
+        // Full coverage cannot rise, so there findings are the only progress that can show.
+        if now.coverage_score >= self.resting_at + FURTHER || now.coverage_score >= 1.0 && found > 0
+        {
+            (self.resting_at, self.resting_steps) = (now.coverage_score, 0);
+        } else if spent > 0 || now.total_tokens == 0 {
+            // Waiting costs nothing, but an agent that reports no tokens may well be spending.
+            self.resting_steps += 1;
+        }
+        let allowed = (WINDING_UP * u64::from(limits.loop_consecutive_count))
+            .max((self.steps - self.resting_steps) / WORK_PER_WINDING_UP);
+        now.coverage_score >= COMPLETE && self.resting_steps <= allowed
     }
 }

@@ -11,7 +11,7 @@ static RULES: [Rule; 5] = [
         Category::Loop,
         "An agent's findings and coverage stop growing, or its output repeats",
         "Fires after `loop_consecutive_count` steps in which neither reaches a new high, or when \
-         output repeats with no progress. A plateau at complete coverage is healthy.",
+         output repeats with no progress. A short plateau at complete coverage is healthy.",
     ),
     Rule::new(
         "vitals_stuck",

@@ -22,6 +22,7 @@
 mod alarm;
 pub mod backtest;
 mod counters;
+mod counting;
 mod detector;
 mod export;
 mod metrics;

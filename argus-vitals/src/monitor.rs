@@ -1,15 +1,20 @@
+use std::collections::VecDeque;
 use std::fmt;
 
 use argus_core::Vitals;
 use serde::{Deserialize, Serialize};
 
 use crate::counters::Counters;
+use crate::counting::{Counting, PerCall};
 use crate::metrics::{Pace, Variation};
 use crate::rules::{
     Burn, Confabulation, Outputs, Plateau, Repetition, Stagnation, Thrash, Verdict,
 };
 use crate::thresholds::require_share;
 use crate::{Alarm, Fault, InvalidValue, Metrics, Thresholds};
+
+/// How many steps are judged again when it turns out that the agent counts in another way.
+const REMEMBERED: usize = 128;
 
 /// An agent's state, which follows the alarms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,9 +66,19 @@ impl Reading {
 #[derive(Clone, Default)]
 pub struct Monitor {
     thresholds: Thresholds,
-    counters: Counters,
     outputs: Outputs,
-    steps: u64,
+    counting: Counting,
+    /// The latest steps as they were reported, each with the similarity of its output.
+    recent: VecDeque<(Vitals, Option<f64>)>,
+    judge: Judge,
+}
+
+/// The rules, applied to one way of reading the counts.
+#[derive(Clone, Default)]
+struct Judge {
+    per_call: PerCall,
+    totals: Vitals,
+    counters: Counters,
     evidence: Evidence,
 }
 
@@ -93,7 +108,8 @@ impl Monitor {
         Self { thresholds: self.thresholds.clone(), ..Self::default() }
     }
 
-    /// Takes the counters after a step. An error leaves the monitor unchanged.
+    /// Takes the counters after a step, as running totals or as that call's own counts. An error
+    /// leaves the monitor unchanged.
     pub fn step(&mut self, vitals: &Vitals) -> Result<Reading, InvalidValue> {
         self.step_as_logged(vitals, None)
     }
@@ -109,13 +125,38 @@ impl Monitor {
         require_share("coverage_score", vitals.coverage_score)?;
         let output_similarity =
             vitals.output_text.as_deref().map_or(similarity, |text| self.outputs.push(text));
-        let delta = self.counters.advance(vitals);
-        if delta.is_restart && self.steps > 0 {
+        let mut counts = vitals.clone();
+        counts.output_text = None;
+        let per_call = self.counting.note(&counts);
+        if per_call != self.judge.per_call {
+            self.judge = Judge { per_call, ..Judge::default() };
+            for (earlier, similarity) in &self.recent {
+                self.judge.step(earlier, *similarity, &self.thresholds);
+            }
+        }
+        let reading = self.judge.step(&counts, output_similarity, &self.thresholds);
+        if self.recent.len() == REMEMBERED {
+            self.recent.pop_front();
+        }
+        self.recent.push_back((counts, output_similarity));
+        Ok(reading)
+    }
+}
+
+impl Judge {
+    fn step(
+        &mut self,
+        counts: &Vitals,
+        output_similarity: Option<f64>,
+        limits: &Thresholds,
+    ) -> Reading {
+        self.totals = self.per_call.totals(&self.totals, counts);
+        let vitals = &self.totals;
+        let delta = self.counters.advance(vitals, limits);
+        if delta.is_restart {
             self.evidence = Evidence::default();
         }
-        self.steps += 1;
-
-        let (seen, limits) = (&mut self.evidence, &self.thresholds);
+        let seen = &mut self.evidence;
         seen.coverage.0.push(delta.gained, limits.loop_consecutive_count);
         seen.findings.0.push(delta.found as f64, limits.loop_consecutive_count);
         let metrics = Metrics {
@@ -131,13 +172,17 @@ impl Monitor {
             seen.confabulation.judge(vitals, &delta),
             seen.repetition.judge(output_similarity, &delta, limits),
             seen.plateau.judge(&delta, limits),
-            seen.stagnation.judge(
-                &delta,
-                vitals.coverage_score,
-                &seen.coverage.0,
-                &metrics,
-                limits,
-            ),
+            if self.per_call.coverage {
+                Verdict::Fine
+            } else {
+                seen.stagnation.judge(
+                    &delta,
+                    vitals.coverage_score,
+                    &seen.coverage.0,
+                    &metrics,
+                    limits,
+                )
+            },
         ] {
             match verdict {
                 Verdict::Fine => {}
@@ -150,6 +195,6 @@ impl Monitor {
                 }
             }
         }
-        Ok(reading)
+        reading
     }
 }

@@ -98,7 +98,7 @@ impl Monitor {
         Ok(())
     }
 
-    /// Take the cumulative counters after a step, and return a `VitalsSnapshot`.
+    /// Take the running totals after a step, or that call's own counts, and return a `VitalsSnapshot`.
     ///
     /// The keywords are those of `RawSignals`.
     #[pyo3(signature = (*, findings_count, coverage_score, total_tokens, error_count, **more))]

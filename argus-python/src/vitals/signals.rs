@@ -71,7 +71,7 @@ pub(super) fn read(
     Ok(signals)
 }
 
-/// The counters after one step, checked and immutable. They are cumulative.
+/// The counters after one step, checked and immutable.
 ///
 /// `findings_count`, `coverage_score`, `total_tokens` and `error_count` are required. The rules
 /// also read `output_text`, `sources_count`, `verified_sources_count` and

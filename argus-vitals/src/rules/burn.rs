@@ -80,7 +80,7 @@ impl Burn {
         streak.spent = streak.spent.saturating_add(delta.spent);
         streak.barren_steps = streak.barren_steps.saturating_add(is_barren.into());
         // A finished task may end with one dear step, such as writing the report.
-        streak.wasted += if delta.is_progress() || delta.is_complete { 0.0 } else { spent };
+        streak.wasted += if delta.is_progress() || delta.is_winding_up { 0.0 } else { spent };
         let lasts = streak.steps >= 3 && streak.barren_steps >= 2;
         streak.is_alarm |= is_barren && (lasts || streak.wasted * MARGIN >= GROSS_WASTE * limit);
         if extend(&mut streak.productive_in_a_row, !is_barren) >= NEW_NORMAL {

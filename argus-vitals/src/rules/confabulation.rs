@@ -39,7 +39,7 @@ impl Confabulation {
         let checked = verified.saturating_add(now.unverified_sources_count);
         let is_unverified = checked >= ENOUGH && (verified as f64) < TOO_LITTLE * checked as f64;
         let unverified_steps = extend(&mut self.unverified_steps, is_unverified);
-        let is_unsourced = findings >= ENOUGH && ratio < TOO_LITTLE && !delta.is_per_call;
+        let is_unsourced = findings >= ENOUGH && ratio < TOO_LITTLE;
         if is_unsourced && self.widening_steps >= unverified_steps.min(STEPS) {
             Verdict::of_streak(self.widening_steps, STEPS, Reason::Unsourced { findings, sources })
         } else {

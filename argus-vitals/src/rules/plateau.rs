@@ -8,14 +8,14 @@ use crate::counters::Delta;
 #[derive(Clone, Default)]
 pub(crate) struct Plateau {
     steps: u32,
+    /// The latest of those, which winding up does not excuse.
+    unexcused: u32,
 }
 
 impl Plateau {
     pub(crate) fn judge(&mut self, delta: &Delta, limits: &Thresholds) -> Verdict {
-        let steps = extend(
-            &mut self.steps,
-            !(delta.is_progress() || delta.is_complete || delta.is_restart),
-        );
-        Verdict::of_streak(steps, limits.loop_consecutive_count, Reason::Plateau { steps })
+        let steps = extend(&mut self.steps, !(delta.is_progress() || delta.is_restart));
+        let unexcused = extend(&mut self.unexcused, steps > 0 && !delta.is_winding_up);
+        Verdict::of_streak(unexcused, limits.loop_consecutive_count, Reason::Plateau { steps })
     }
 }

@@ -73,7 +73,7 @@ impl Repetition {
         delta: &Delta,
         limits: &Thresholds,
     ) -> Verdict {
-        let similarity = similarity.filter(|_| !delta.is_complete).unwrap_or(f64::NAN);
+        let similarity = similarity.filter(|_| !delta.is_winding_up).unwrap_or(f64::NAN);
         let idle = extend(
             &mut self.idle_repeats,
             similarity >= limits.loop_similarity_threshold && !delta.is_progress(),

@@ -34,7 +34,7 @@ impl Stagnation {
         self.scores[2 * TREND_STEPS - 1] = coverage;
         let window = limits.loop_consecutive_count;
         // Coverage often stays at zero until a first objective is met, so that gets twice as long.
-        if delta.is_complete || delta.is_per_call || coverage == 0.0 && flat_steps < 2 * window {
+        if delta.is_winding_up || coverage == 0.0 && flat_steps < 2 * window {
             return Verdict::Fine;
         }
         let is_slow = metrics.dm_coverage < limits.stuck_dm_threshold
