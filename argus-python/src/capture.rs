@@ -107,29 +107,42 @@ impl Walker {
         } else if object.is_none() {
             unless_same(Value::NULL, earlier)
         } else if let Ok(dict) = object.cast_exact::<PyDict>() {
-            // Keys are recorded as text, so replay has to be told that they were numbers.
-            let is_numbered =
-                dict.iter().next().is_some_and(|(key, _)| key.is_exact_instance_of::<PyInt>());
-            self.map(
-                object,
-                dict,
-                is_numbered.then(|| "builtins:dict[int]".into()).as_ref(),
-                earlier,
-            )
+            let class = self.class_by_keys(dict);
+            self.map(object, dict, class.as_ref(), earlier)
         } else if object.is_exact_instance_of::<PyList>() {
             self.list(object, object, None, earlier)
         } else if let Ok(flag) = object.cast_exact::<PyBool>() {
             unless_same(flag.is_true().into(), earlier)
         } else if object.is_instance_of::<PyInt>() {
             let whole = object.extract::<i64>().map(Value::from);
-            unless_same(
-                whole.unwrap_or_else(|_| Value::placeholder("integer beyond 64 bits")),
-                earlier,
-            )
+            let whole = whole.unwrap_or_else(|_| Value::placeholder("integer beyond 64 bits"));
+            unless_same(self.with_own_class(object, whole), earlier)
         } else if let Ok(number) = object.cast::<PyFloat>() {
-            unless_same(number.value().into(), earlier)
+            unless_same(self.with_own_class(object, number.value().into()), earlier)
         } else {
             self.instance(object, earlier)
+        }
+    }
+
+    /// An `IntEnum` is a number to the rules, and a member of its class to a replay.
+    fn with_own_class(&mut self, object: &Object<'_>, number: Value) -> Value {
+        if object.is_exact_instance_of::<PyInt>() || object.is_exact_instance_of::<PyFloat>() {
+            return number;
+        }
+        number.with_class(self.class_of(object).ok().map(|class| Arc::clone(&class.name)))
+    }
+
+    /// Keys are recorded as text, so a replay has to be told what they were.
+    fn class_by_keys(&mut self, dict: &Bound<'_, PyDict>) -> Option<Arc<str>> {
+        let (key, _) = dict.iter().next()?;
+        if key.is_exact_instance_of::<PyString>() {
+            None
+        } else if key.is_exact_instance_of::<PyInt>() {
+            Some("builtins:dict[int]".into())
+        } else if key.is_instance_of::<PyString>() {
+            Some(format!("builtins:dict[{}]", self.class_of(&key).ok()?.name).into())
+        } else {
+            None
         }
     }
 

@@ -55,6 +55,8 @@ def _reader(cls: type) -> Reader | str | None:
         return _exception
     if issubclass(cls, (str, dict, list, tuple)):
         return None
+    if issubclass(cls, enum.Flag):
+        return _flags
     if issubclass(cls, enum.Enum):
         return lambda member: member._value_ if type(member._value_) is str else member._name_
     inherited = {name: kind for base in cls.__mro__[-2::-1] for name, kind in vars(base).items()}
@@ -69,6 +71,11 @@ def _reader(cls: type) -> Reader | str | None:
     if "__getattribute__" in inherited:
         return lambda record: object.__getattribute__(record, "__dict__")
     return _ATTRIBUTES
+
+
+def _flags(flags: enum.Flag) -> str:
+    """A combination has no name before Python 3.11, and the empty one never has."""
+    return flags._name_ or str(flags._value_)
 
 
 def _exception(error: BaseException) -> str:

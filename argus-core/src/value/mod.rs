@@ -51,6 +51,8 @@ enum Repr {
     Bool(bool),
     Int(i64),
     Float(f64),
+    /// An integer or a float that had a class of its own, such as a member of an enumeration.
+    Classed(Arc<(Value, Arc<str>)>),
     Text(Arc<Shared<Box<str>>>),
     List(Arc<Shared<List>>),
     Map(Arc<Shared<Map>>),
@@ -112,13 +114,19 @@ impl Value {
         Self(Repr::Foreign(Arc::new(Foreign::new(kind, len, source))))
     }
 
-    /// Notes the type that a text, list or map had in the watched program.
+    /// Notes the type that a number, text, list or map had in the watched program.
     #[must_use]
     pub fn with_class(mut self, class: Option<Arc<str>>) -> Self {
         match &mut self.0 {
             Repr::Text(node) => Arc::make_mut(node).class = class,
             Repr::List(node) => Arc::make_mut(node).class = class,
             Repr::Map(node) => Arc::make_mut(node).class = class,
+            Repr::Classed(node) => return node.0.clone().with_class(class),
+            Repr::Int(_) | Repr::Float(_) => {
+                if let Some(class) = class {
+                    return Self(Repr::Classed(Arc::new((self, class))));
+                }
+            }
             _ => {}
         }
         self
@@ -130,6 +138,7 @@ impl Value {
             Repr::Text(node) => node.class.as_deref(),
             Repr::List(node) => node.class.as_deref(),
             Repr::Map(node) => node.class.as_deref(),
+            Repr::Classed(node) => Some(&node.1),
             Repr::Foreign(node) => node.source.class(),
             _ => None,
         }
@@ -142,6 +151,7 @@ impl Value {
             Repr::Bool(_) => Kind::Bool,
             Repr::Int(_) => Kind::Int,
             Repr::Float(_) => Kind::Float,
+            Repr::Classed(node) => node.0.kind(),
             Repr::Text(_) => Kind::Text,
             Repr::List(_) => Kind::List,
             Repr::Map(_) => Kind::Map,
@@ -167,6 +177,7 @@ impl Value {
     pub fn as_i64(&self) -> Option<i64> {
         match self.0 {
             Repr::Int(value) => Some(value),
+            Repr::Classed(ref node) => node.0.as_i64(),
             _ => None,
         }
     }
@@ -176,6 +187,7 @@ impl Value {
         match self.0 {
             Repr::Int(value) => Some(value as f64),
             Repr::Float(value) => Some(value),
+            Repr::Classed(ref node) => node.0.as_f64(),
             _ => None,
         }
     }
@@ -308,6 +320,7 @@ impl Value {
             (Repr::Bool(a), Repr::Bool(b)) => a == b,
             (Repr::Int(a), Repr::Int(b)) => a == b,
             (Repr::Float(a), Repr::Float(b)) => a == b,
+            (Repr::Classed(a), Repr::Classed(b)) => a == b,
             (Repr::Placeholder(a), Repr::Placeholder(b)) => a == b,
             _ => self.address().is_some_and(|address| other.address() == Some(address)),
         }
@@ -324,6 +337,7 @@ impl Value {
             Repr::Int(value) => mix(2, value.cast_unsigned()),
             // Adding zero makes -0.0 hash as 0.0, which it equals.
             Repr::Float(value) => mix(3, (value + 0.0).to_bits()),
+            Repr::Classed(node) => node.0.digest(),
             Repr::Placeholder(what) => xxh3_64_with_seed(what.as_bytes(), 4),
             Repr::Text(node) => *node.digest.get_or_init(|| xxh3_64(node.data.as_bytes())),
             Repr::List(node) => {
@@ -348,6 +362,8 @@ impl PartialEq for Value {
             return false;
         }
         match self.kind() {
+            Kind::Int => self.as_i64() == other.as_i64(),
+            Kind::Float => self.as_f64() == other.as_f64(),
             Kind::Text => self.as_str() == other.as_str(),
             Kind::List => self.items().eq(other.items()),
             Kind::Map => self.entries().all(|(key, value)| other.get(key) == Some(value)),

@@ -11,7 +11,9 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import functools
 import gc
+import operator
 import pathlib
 import re
 import sys
@@ -62,6 +64,8 @@ def revive(value: Any) -> Any:
         raise Lost(f"not recorded: {data.removeprefix('[UNRECORDED: ').removesuffix(']')}")
     data = revive(data)
     try:
+        if name not in _MAKERS and (keyed := re.fullmatch(r"builtins:dict\[(.+)\]", name)):
+            return _keyed(_find(keyed[1]), data)
         return _MAKERS[name](data) if name in _MAKERS else _instance(_find(name), data)
     except Lost:
         raise
@@ -91,11 +95,14 @@ def _instance(cls: Any, data: Any) -> object:
     if dataclasses.is_dataclass(cls):
         return _dataclass(cls, data)
     if issubclass(cls, enum.Enum):
-        return cls._value2member_map_.get(data) or cls[data]
+        return _member(cls, data)
     if issubclass(cls, tuple):
         return tuple.__new__(cls, data)
-    if issubclass(cls, str):
-        return str.__new__(cls, data)
+    if cls.__module__ == "numpy":
+        return cls(data)
+    for plain in (str, int, float):
+        if issubclass(cls, plain):
+            return plain.__new__(cls, data)
     if issubclass(cls, BaseException):
         return cls.__new__(cls, data.partition(": ")[2])
     if issubclass(cls, (dict, list)) and cls is not collections.defaultdict:
@@ -103,6 +110,22 @@ def _instance(cls: Any, data: Any) -> object:
         base.__init__(made := base.__new__(cls), data)
         return made
     raise Lost(f"a {cls.__name__} cannot be rebuilt from its data")
+
+
+def _member(cls: Any, data: Any) -> object:
+    """A member is recorded by its value if it is plain data too or has a text, else by name."""
+    if issubclass(cls, enum.Flag) and isinstance(data, str):
+        parts = (cls[p] if p.isidentifier() else cls(int(p, 0)) for p in data.split("|"))
+        return functools.reduce(operator.or_, parts)
+    if isinstance(data, str) and not issubclass(cls, str) and data not in cls._value2member_map_:
+        return cls[data]
+    return cls(tuple(data) if issubclass(cls, tuple) else data)
+
+
+def _keyed(cls: type, data: dict[str, object]) -> dict[object, object]:
+    """The first key was a `cls`, which is a kind of text. The others may have been plain."""
+    is_enum, values = issubclass(cls, enum.Enum), getattr(cls, "_value2member_map_", ())
+    return {k if is_enum and k not in values else _instance(cls, k): v for k, v in data.items()}
 
 
 def _dataclass(cls: Any, data: dict[str, object]) -> object:
