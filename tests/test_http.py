@@ -172,7 +172,7 @@ def test_a_new_request_is_an_error_even_if_the_node_swallows_it(serve):
 
     trace = traced(asking("/a?x=1"), record_http=True)
     with pytest.raises(
-        argus.ReplayError, match=r"`fetch` sent GET .*/a, but its query or body differs"
+        argus.ReplayError, match=r"`fetch` tried to send GET .*/a, but its query or body differs"
     ):
         argus.replay(trace, asking("/a?x=2"))
     assert len(server.requests) == 1

@@ -10,11 +10,13 @@ import operator
 from pathlib import Path
 from typing import Annotated, TypedDict
 
+import numpy
 import pytest
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.errors import GraphRecursionError
+from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel
 
@@ -59,7 +61,6 @@ def test_from_a_failed_run_to_a_proven_fix(model, monkeypatch):
     def replay(old="", new=""):
         Path("agent.py").write_text(AGENT.replace(old, new))
         result = cli("replay", failed["id"][:-4], "--graph", "agent:graph", "--from", "price")
-        assert "side effect" in result.stderr
         return result.returncode, result.stdout.partition(":")[0]
 
     assert replay() == (1, "still failing")
@@ -116,6 +117,47 @@ def test_the_state_has_its_real_types_again():
     assert seen[1] == data
     assert seen[1] is not data
     assert len(seen) == 2
+
+
+class Level(enum.IntEnum):
+    NONE = 0
+    HIGH = 2
+
+
+class Rights(enum.Flag):
+    READ = 1
+    WRITE = 2
+
+
+class Bits(enum.IntFlag):
+    LOW = 1
+    HIGH = 4
+
+
+class Roast(str, enum.Enum):
+    PLAIN = ""
+    DARK = "dark"
+
+
+class Ratio(float, enum.Enum):
+    HALF = 0.5
+
+
+class Cents(int):
+    pass
+
+
+def test_members_and_numbers_with_a_class_come_back_as_they_were():
+    members = [*Level, *Roast, Ratio.HALF, Rights.READ | Rights.WRITE, Rights(0), Bits(5), Bits(0)]
+    data, seen = [*members, 2, Cents(2), numpy.float64(0.5), {Roast.DARK: 1, "other": 2}], []
+
+    def use(state):
+        seen.append([(type(one), one) for one in [*state["data"], *state["data"][-1]]])
+
+    original = traced(chain(use), {"data": data})
+    assert original.steps[0].input["data"][:2] == [0, 2]
+    argus.replay(original.id, chain(use))
+    assert seen[0] == seen[1]
 
 
 class Tally(TypedDict, total=False):
@@ -238,3 +280,13 @@ def test_a_replay_is_as_strict_as_its_original():
     with contextlib.suppress(argus.DetectionError):
         traced(chain(count), strict=True)
     assert argus.replay("last", chain(count)).replay.verdict == "still failing"
+
+
+def test_a_replay_has_no_more_steps_than_its_original_was_allowed():
+    def count(state):
+        return {"data": state.get("data", 0) + 1}
+
+    graph = chain(count).add_conditional_edges("count", lambda s: END if s["data"] > 5 else "count")
+    with argus.ArgusWatcher(graph) as watcher, pytest.raises(GraphRecursionError):
+        graph.compile().invoke({}, {"recursion_limit": 5})
+    assert argus.replay(watcher.get_trace(), graph).replay.verdict == "still failing"

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from argus import _log, _native, _stopping
 from argus._config import ArgusConfig
-from argus._http.exchange import Exchange, Playback
+from argus._http.exchange import Exchange
 
 # A graph's name and a thread id.
 Conversation = tuple[str, str] | None
@@ -46,8 +46,7 @@ class Invocation:
         if config.validators:
             self.recipe["validators"] = list(config.validators)
         self.exchanges: list[Exchange] | None = [] if config.record_http else None
-        # If this is itself a replay: its source of HTTP, and the run that it repeats.
-        self.playback: Playback | None = None
+        # If this is itself a replay: the run that it repeats.
         self.original: _native.Run | None = None
         self._is_sealed = False
         self._run: _native.Run | None = None

@@ -19,7 +19,7 @@ pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
         out,
         "\nTask: fix the root cause, not the later symptom. Then check the fix, which should print \
          \"fixed\":\n    argus replay {} --graph MODULE:ATTR{from}\n\
-         If the fix changes a later HTTP request, ask before adding --live, which really sends it.",
+         If it stops at an effect, ask before adding --live, which lets every effect really happen.",
         printable(&run.summary.id)
     )
 }

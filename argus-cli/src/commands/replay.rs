@@ -23,7 +23,7 @@ pub(crate) struct Args {
     /// The run's `configurable`, which is never recorded
     #[arg(long, value_name = "JSON", value_parser = object)]
     configurable: Option<Map<String, Json>>,
-    /// Let requests that were not recorded reach the network
+    /// Lift the seal: really write, send and run what cannot be played back
     #[arg(long)]
     live: bool,
 }

@@ -6,12 +6,9 @@ from collections.abc import Callable
 
 from langchain_core.runnables.config import var_child_runnable_config
 
-from argus import _log
-from argus._http.exchange import Exchange, Playback, Record
+from argus import _log, _seal
+from argus._http.exchange import Exchange, Record
 from argus._langgraph.frames import live
-
-# Set when the whole process is a replay, for threads that carry no LangChain context.
-process_playback: Playback | None = None
 
 
 def begin(describe: Callable[[], Exchange]) -> tuple[Exchange | None, Record | None]:
@@ -20,7 +17,8 @@ def begin(describe: Callable[[], Exchange]) -> tuple[Exchange | None, Record | N
     frame = live.get(getattr(callbacks, "parent_run_id", None))  # type: ignore[arg-type]
     invocation = frame.root.invocation if frame and frame.root else None
     exchanges = invocation.exchanges if invocation else None
-    playback = (invocation and invocation.playback) or process_playback
+    seal = _seal.current()
+    playback = seal.playback if seal else None
     if exchanges is None and playback is None:
         return None, None
     try:

@@ -146,10 +146,11 @@ class Handler(GraphCallbackHandler):
             "configurable": list(configurable),
             "context": context is not None,
             "is_async": is_async,
+            **origin.stopping_points(),
         }
         invocation.recipe.update((name, value) for name, value in given.items() if value)
-        if isinstance(inputs, Command) and inputs.resume is not None:
-            answer = {"after_step": invocation.last_step, "value": inputs.resume}
+        if inputs is None or isinstance(inputs, Command):
+            answer = {"after_step": invocation.last_step, "value": inputs and inputs.resume}
             invocation.recipe.setdefault("resumes", []).append(answer)
         if invocation.exchanges is not None:
             _http.install()

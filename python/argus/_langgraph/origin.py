@@ -75,12 +75,32 @@ def caller() -> str | None:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else None
 
 
-def callers_settings() -> tuple[dict[str, object], object, bool]:
-    """The `configurable` and `context` of the call that is starting, and whether it is async.
-    None of these reaches a callback."""
+def _starting_call() -> types.FrameType | None:
     frame: types.FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__name__") != Pregel.__module__:
         frame = frame.f_back
+    return frame
+
+
+def stopping_points() -> dict[str, object]:
+    """Where the call that is starting will pause, and the step limit that its caller gave it."""
+    variables = frame.f_locals if (frame := _starting_call()) else {}
+    graph, breakpoints = variables.get("self"), {}
+    for side in ("before", "after"):
+        compiled_in = getattr(graph, f"interrupt_{side}_nodes", ())
+        if nodes := variables.get(f"interrupt_{side}") or compiled_in:
+            breakpoints[side] = list(nodes)
+    limit = (variables.get("config") or {}).get("recursion_limit")
+    own_limit = (getattr(graph, "config", None) or {}).get("recursion_limit")
+    # LangGraph's default has a class of its own.
+    is_given = type(limit) is int and limit != own_limit
+    return {"breakpoints": breakpoints, "recursion_limit": limit if is_given else None}
+
+
+def callers_settings() -> tuple[dict[str, object], object, bool]:
+    """The `configurable` and `context` of the call that is starting, and whether it is async.
+    None of these reaches a callback."""
+    frame = _starting_call()
     variables = frame.f_locals if frame else {}
     configurable = (variables.get("config") or {}).get("configurable") or {}
     own = {k: v for k, v in configurable.items() if not str(k).startswith(_LANGGRAPHS_KEYS)}

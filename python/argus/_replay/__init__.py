@@ -22,11 +22,13 @@ def replay(
     """Run `run`, a trace or a stored run's id, again on `graph`, and return the new trace.
 
     `trace.replay.verdict` says whether it is fixed. `from_node` is a node or a step's number,
-    and `set` replaces fields of the state there. Recorded HTTP is served again, and any other
-    request raises `ReplayError` unless `live` is true. All other side effects happen again.
+    and `set` replaces fields of the state there. The graph may read files, and recorded HTTP is
+    served again. Any other effect raises `ReplayError` instead of happening, unless `live` is true.
+    So does a replay that pauses before it has shown anything.
     The options are those of `ArgusWatcher`.
     """
     from argus._replay.session import Session  # It needs LangGraph.
+    from argus._seal import Seal
 
-    session = Session(run, graph, options, live)
+    session = Session(run, graph, options, Seal(live))
     return session.run(from_node, dict(set or {}), context, configurable)

@@ -10,13 +10,18 @@ import os
 import pathlib
 import sys
 import traceback
-from typing import Any
+from typing import Any, NoReturn
 
 from langchain_core.runnables import Runnable
 
+from argus import _http, _native
+from argus._config import ArgusConfig
 from argus._errors import ArgusError, ReplayError
 from argus._langgraph.handler import Handler
-from argus._replay.session import Session
+from argus._replay.playback import Recorded
+from argus._replay.session import Session, load
+from argus._seal import Seal, seal_process
+from argus._trace import Trace
 
 
 def _import(target: str) -> Any:
@@ -48,21 +53,48 @@ def _options_of(graph: Any) -> dict[str, Any]:
     return {"config": handlers[0].config} if handlers else {}
 
 
-def main(args: list[str]) -> int:
-    output, run_id, target, written = args
-    given = json.loads(written)
-    os.environ["LANGSMITH_TRACING"] = os.environ["LANGCHAIN_TRACING_V2"] = "false"
+def _import_sealed(target: str, original: _native.Run, seal: Seal) -> Any:
+    """A script with no main guard runs its graph here, so it too is served the recorded HTTP."""
+    nodes = [step["node"] for step in original.steps()]
+    seal.playback = Recorded(original.http(), nodes, 0, seal)
+    seal.who = lambda: f"the top level of {target.rpartition(':')[0]}"
+    _http.install()
+    seal_process(seal)
+    persists = os.environ.get("ARGUS_PERSIST_STATE", "")
+    try:
+        # What it runs by itself is no new run, and must not be stored as one.
+        os.environ["ARGUS_PERSIST_STATE"] = "false"
+        return _import(target)
+    except SystemExit:
+        raise ReplayError(f"{seal.who()} exits; put that under a `__main__` guard") from None
+    finally:
+        os.environ["ARGUS_PERSIST_STATE"] = persists
+
+
+def _complain(why: str) -> int:
+    print(f"argus: {why.encode('unicode_escape').decode()}", file=sys.stderr)
+    return 2
+
+
+def _exit(status: int) -> NoReturn:
+    """At once, so that the program has no chance to catch it and carry on."""
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__):
+        with contextlib.suppress(Exception):
+            stream.flush()  # type: ignore[union-attr]
+    os._exit(status)
+
+
+def _replay(output: str, run_id: str, target: str, given: dict[str, Any], seal: Seal) -> int:
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            graph = _import(target)
-            session = Session(run_id, graph, _options_of(graph), given["live"])
-            session.owns_process = True
+            original = load(run_id, ArgusConfig())
+            graph = _import_sealed(target, original, seal)
+            session = Session(Trace([original]), graph, _options_of(graph), seal)
             trace = session.run(
                 given["from_node"], given["set"], given["context"], given["configurable"]
             )
     except ArgusError as error:
-        print(f"argus: {str(error).encode('unicode_escape').decode()}", file=sys.stderr)
-        return 2
+        return _complain(str(error))
     except Exception:
         traceback.print_exc()
         return 2
@@ -72,3 +104,15 @@ def main(args: list[str]) -> int:
     elif trace.replay:
         print(f"{trace.replay.verdict}: {run.verdict()}\nNext: argus diff {run_id} {trace.id}")
     return int(run.is_failing)
+
+
+def main(args: list[str]) -> int:
+    output, run_id, target, written = args
+    given = json.loads(written)
+    os.environ["LANGSMITH_TRACING"] = os.environ["LANGCHAIN_TRACING_V2"] = "false"
+    seal = Seal(given["live"])
+    seal.when_stopped = lambda why: _exit(_complain(why))
+    status = _replay(output, run_id, target, given, seal)
+    # The program's exit handlers are sealed too, but cannot change a verdict that is given.
+    seal.when_stopped = lambda why: _exit(status)
+    return status

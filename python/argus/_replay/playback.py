@@ -6,20 +6,19 @@ import json
 import threading
 from urllib.parse import unquote, urlsplit
 
-from argus._errors import ReplayError
 from argus._http.exchange import Exchange, Record
+from argus._seal import WAY_ON, Seal
 
 _REDACTED = "[REDACTED]"
 
 
 class Recorded:
-    def __init__(self, records: list[Record], nodes: list[str], first_step: int, live: bool):
+    def __init__(self, records: list[Record], nodes: list[str], first_step: int, seal: Seal):
         """`nodes` names the node of each of the original's steps."""
-        self._records, self._nodes, self._live = records, nodes, live
+        self._records, self._nodes, self._seal = records, nodes, seal
         self._used = {at for at, record in enumerate(records) if record["step"] < first_step}
         self._requests = [_parsed(record["request"]) for record in records]
         self._lock = threading.Lock()
-        self.miss: ReplayError | None = None
 
     def answer(self, node: str, request: Exchange) -> Record | None:
         body = _parsed(request.request)
@@ -32,11 +31,9 @@ class Recorded:
             for at in unused or again[-1:]:
                 self._used.add(at)
                 return self._records[at]
-        if self._live:
-            return None
-        error = ReplayError(self._explain(node, request, bool(matches)))
-        self.miss = self.miss or error
-        raise error
+        if not self._seal.is_live:
+            self._seal.stop(self._explain(request, bool(matches)))
+        return None
 
     def _fits(self, at: int, request: Exchange, body: object) -> bool:
         record = self._records[at]
@@ -47,7 +44,7 @@ class Recorded:
             and _is_like(self._requests[at], body)
         )
 
-    def _explain(self, node: str, request: Exchange, is_exhausted: bool) -> str:
+    def _explain(self, request: Exchange, is_exhausted: bool) -> str:
         url = urlsplit(request.url)
         alike = [r for r in self._records if urlsplit(r["url"]).path == url.path]
         if not self._records:
@@ -62,9 +59,8 @@ class Recorded:
                 if alike
                 else "it was not recorded"
             )
-        who = f"`{node}`" if node else "a thread"
         place = f"{url.netloc.rpartition('@')[2]}{url.path}"
-        return f"{who} sent {request.method} {place}, but {why}; --live or live=True allows it"
+        return f"{self._seal.who()} tried to send {request.method} {place}, but {why}; {WAY_ON}"
 
 
 def _parsed(body: str | None) -> object:

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
-import re
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import langsmith
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables.base import RunnableBindingBase
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
-from argus import _connection, _http, _log, _native, _storage
+from argus import _connection, _http, _native, _storage
 from argus._config import ArgusConfig, combine
 from argus._errors import ReplayError
-from argus._http import tap
 from argus._invocation import REPLAYED_OPTIONS, Conversation, Invocation, instrument
 from argus._langgraph.layout import Layout
+from argus._replay.pauses import Pauses, Whereabouts
 from argus._replay.playback import Recorded
-from argus._replay.revive import Lost, revive
 from argus._replay.start import Start
+from argus._seal import Seal, Stopped, sealed
 from argus._trace import Trace
 
 
@@ -38,13 +40,42 @@ class _ByReference:
         return data[1]
 
 
+class _Brake(BaseCallbackHandler):
+    """Lets nothing more start once the seal has stopped something, whoever swallowed that."""
+
+    run_inline = True
+    ignore_chat_model = True
+
+    def __init__(self, seal: Seal) -> None:
+        self._seal = seal
+
+    def on_chain_start(self, *_: Any, **__: Any) -> None:
+        if self._seal.why_stopped:
+            raise Stopped(self._seal.why_stopped)
+
+
+def _running_node() -> str:
+    metadata = (var_child_runnable_config.get() or {}).get("metadata") or {}
+    return f"`{node}`" if (node := metadata.get("langgraph_node")) else "a thread"
+
+
+def load(run: str | Trace, config: ArgusConfig) -> _native.Run:
+    if isinstance(run, Trace):
+        if not run._runs:
+            raise ReplayError("the trace is empty, so there is nothing to replay")
+        return next((one for one in run._runs if one.is_failing), run._runs[-1])
+    try:
+        return _connection.load(str(run), config)
+    except OSError as error:
+        raise ReplayError(str(error)) from None
+
+
 class Session:
     config: ArgusConfig
 
-    def __init__(self, run: str | Trace, graph: Any, options: dict[str, Any], live: bool) -> None:
-        self._live, self._given = live, combine(options.pop("config", None), options)
-        self.owns_process = False
-        self._original = self._load(run)
+    def __init__(self, run: str | Trace, graph: Any, options: dict[str, Any], seal: Seal) -> None:
+        self._seal, self._given = seal, combine(options.pop("config", None), options)
+        self._original = load(run, self._given)
         while isinstance(graph, RunnableBindingBase):
             graph = graph.bound
         app = StateGraph.compile(graph) if isinstance(graph, StateGraph) else graph
@@ -53,19 +84,10 @@ class Session:
                 f"replay needs a StateGraph or a compiled one, not {type(graph).__name__}"
             )
         self._saver = InMemorySaver(serde=_ByReference())
-        no_breakpoints = {"interrupt_before_nodes": (), "interrupt_after_nodes": ()}
-        self._app = app.copy({"checkpointer": self._saver, "cache": None, **no_breakpoints})
+        self._app = app.copy({"checkpointer": self._saver, "cache": None})
         self._invocation: Invocation | None = None
-
-    def _load(self, run: str | Trace) -> _native.Run:
-        if isinstance(run, Trace):
-            if not run._runs:
-                raise ReplayError("the trace is empty, so there is nothing to replay")
-            return next((one for one in run._runs if one.is_failing), run._runs[-1])
-        try:
-            return _connection.load(str(run), self._given)
-        except OSError as error:
-            raise ReplayError(str(error)) from None
+        self._whereabouts = Whereabouts()
+        self._waiting: set[str] = set()
 
     def run(
         self,
@@ -85,26 +107,45 @@ class Session:
             )
         command = start.command(patches)
         nodes = [step["node"] for step in start.steps]
-        self._playback = Recorded(self._original.http(), nodes, start.index, self._live)
-        self._watched = instrument(self._app, self, summary["graph"])
+        seal = self._seal
+        seal.playback = Recorded(self._original.http(), nodes, start.index, seal)
+        seal.who = _running_node
+        self._pauses = Pauses(self._original, self._app.builder, start)
+        app = self._app.copy(self._pauses.breakpoints(self._app))
+        self._watched = instrument(app, self, summary["graph"])
         settings = {"thread_id": summary["thread_id"] or str(uuid.uuid4()), **(configurable or {})}
-        self._call = {"config": {"configurable": settings}, "context": context}
+        self._thread_id = settings["thread_id"]
+        config = {"configurable": settings, "callbacks": [_Brake(seal), self._whereabouts]}
+        self._call: dict[str, Any] = {"config": config, "context": context}
         self._seed(str(settings["thread_id"]))
-        _log.warn("replay", "argus: a replay repeats every side effect other than recorded HTTP")
         _http.install()
-        tap.process_playback = self._playback if self.owns_process else None
-        try:
-            # An empty context, so that a replay from inside a graph is a run of its own.
-            failure = contextvars.Context().run(self._drive, command)
-        finally:
-            tap.process_playback = None
-        if self._playback.miss:
-            raise self._playback.miss from None
-        if self._invocation is None:
-            raise ReplayError(f"the graph did not start: {failure!r}") from failure
-        run = self._invocation.seal()
+        # An empty context, so that a replay from inside a graph is a run of its own.
+        failure = contextvars.Context().run(self._drive_sealed, command)
+        run = self._finish(failure)
         _storage.save([run], self.config, patience=10)
         return Trace([run])
+
+    def _finish(self, failure: BaseException | None) -> _native.Run:
+        """The new run. One that stopped short has no verdict, and is not kept."""
+        if self._seal.why_stopped:
+            raise ReplayError(self._seal.why_stopped)
+        if self._invocation is None:
+            raise ReplayError(f"the graph did not start: {failure!r}") from failure
+        run, status = self._invocation.seal(), self._invocation.status
+        if run.is_failing or status in ("completed", "failed"):
+            return run
+        if status != "interrupted":
+            raise ReplayError(
+                f"the program ended the replay with {type(failure).__name__}, so nothing is shown "
+                "to be fixed; let the node return instead"
+            ) from failure
+        if self._pauses.is_short(run):
+            place = ", ".join(f"`{node}`" for node in sorted(self._waiting)) or "its end"
+            raise ReplayError(
+                f"the replay paused at {place}, where nobody let the run go on, so nothing is "
+                "shown to be fixed; start after the pause with --from or from_node="
+            )
+        return run
 
     def _seed(self, thread_id: str) -> None:
         """On a thread with no history, LangGraph would also run the entry node."""
@@ -137,33 +178,45 @@ class Session:
                     f"`{kind}` fired in the run, so its replay needs the `{option}` option too"
                 )
 
-    def _drive(self, command: Command[Any]) -> Exception | None:
-        answers = [
-            answer
-            for answer in self._start.recipe.get("resumes", ())
-            if answer["after_step"] >= self._start.index - 1
-        ]
+    def _drive_sealed(self, command: Command[Any]) -> BaseException | None:
+        """Return what the graph raised, which is also in the recording."""
         try:
-            paused = self._invoke(command if command.update or command.goto else None)
-            while paused and answers:
-                paused = self._invoke(Command(resume=_answer(answers.pop(0)["value"], paused)))
-        except Lost as why:
-            raise ReplayError(f"the answer to an interrupt is not whole ({why})") from None
-        except Exception as error:  # It is in the recording.
+            with sealed(self._seal), langsmith.tracing_context(enabled=False):
+                return self._drive(command)
+        except (SystemExit, asyncio.CancelledError) as ending:
+            return ending
+        except BaseException as error:  # A task group wraps `Stopped` in an exception of its own.
+            if isinstance(error, KeyboardInterrupt) or not self._seal.why_stopped:
+                raise
             return error
+
+    def _drive(self, command: Command[Any] | None) -> Exception | None:
+        # LangGraph does not count the entry as a step when a command leads to it.
+        uncounted = int(self._start.is_entry)
+        while command is not None:
+            if limit := self._start.recipe.get("recursion_limit"):
+                self._call["config"]["recursion_limit"], uncounted = max(1, limit - uncounted), 0
+            is_empty = not (command.update or command.goto) and command.resume is None
+            try:
+                result = self._invoke(None if is_empty else command)
+            except Exception as error:
+                return error
+            if self._invocation is None or self._invocation.status != "interrupted":
+                break
+            questions = result.get("__interrupt__", []) if isinstance(result, dict) else []
+            waiting = self._whereabouts.take_waiting(self._app, self._thread_id, bool(questions))
+            self._waiting, command = waiting, self._pauses.way_on(waiting, questions)
         return None
 
-    def _invoke(self, command: Command[Any] | None) -> list[Any]:
-        """Return the interrupts that the graph stopped at."""
-        if self._start.recipe.get("is_async"):
-            # The caller may already be running an event loop, as a notebook is.
-            with ThreadPoolExecutor(1) as pool:
-                result = pool.submit(
-                    asyncio.run, self._watched.ainvoke(command, **self._call)
-                ).result()
-        else:
-            result = self._watched.invoke(command, **self._call)
-        return result.get("__interrupt__", []) if isinstance(result, dict) else []
+    def _invoke(self, command: Command[Any] | None) -> object:
+        if not self._start.recipe.get("is_async"):
+            return self._watched.invoke(command, **self._call)
+        running = self._watched.ainvoke(command, **self._call)
+        if asyncio._get_running_loop() is None:
+            return asyncio.run(running)
+        # The caller is running an event loop already, as a notebook is.
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, running).result()
 
     def begin(self, start: Callable[[], Invocation], resumes: Conversation) -> Invocation:
         if self._invocation is None:
@@ -177,20 +230,8 @@ class Session:
             invocation.rounds = max((step["round"] for step in copied), default=0)
             invocation.last_step = len(copied) - 1
             invocation.recipe["sent"] = [at for at in recipe.get("sent", ()) if at < len(copied)]
-            invocation.playback, invocation.original = self._playback, self._original
+            invocation.original = self._original
         return self._invocation
 
     def ended(self, invocation: Invocation) -> None:
         pass
-
-
-def _answer(stored: object, paused: list[Any]) -> object:
-    """Answers that were given by interrupt id go to the new interrupts, in order."""
-    value = revive(stored)
-    if (
-        isinstance(value, dict)
-        and value
-        and all(re.fullmatch("[0-9a-f]{32}", str(k)) for k in value)
-    ):
-        return {waiting.id: answer for waiting, answer in zip(paused, value.values(), strict=False)}
-    return value

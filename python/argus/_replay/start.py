@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from langchain_core.messages import BaseMessage
 from langgraph._internal._typing import MISSING
 from langgraph.channels import BinaryOperatorAggregate, Topic
 from langgraph.graph import START
@@ -25,6 +27,17 @@ def _fields(value: Any) -> Mapping[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
+def _write(name: str, channel: Any, value: object) -> tuple[str, object]:
+    return name, Overwrite(value) if isinstance(channel, BinaryOperatorAggregate) else value
+
+
+def _gist(value: object) -> object:
+    """A value without the ids that a reducer makes up for messages."""
+    if isinstance(value, BaseMessage):
+        return value.type, value.content, getattr(value, "tool_calls", None)
+    return [_gist(item) for item in value] if isinstance(value, list) else value
+
+
 class Start:
     def __init__(self, run: _native.Run, builder: Any, from_node: str | int | None) -> None:
         self._builder, self._summary = builder, run.summary()
@@ -35,7 +48,7 @@ class Start:
         self._is_resume = self._input is None or (
             isinstance(self._input, tuple) and self._input[0] == "langgraph.types:Command"
         )
-        self._is_entry = from_node is None and not self._is_resume
+        self.is_entry = from_node is None and not self._is_resume
         chosen = self._top[:1] if from_node is None else [self._choose(from_node)]
         self._round = self._first_attempt(chosen[0])["round"] if chosen else 0
         self._running = [step for step in self._top if step["round"] == self._round]
@@ -75,29 +88,43 @@ class Start:
         writes: list[tuple[str, object]] = []
         for name, channel in channels.items():
             try:
-                value = patches[name] if name in patches else self._value_of(name, channel)
+                value = patches.get(name)
+                if name not in patches:
+                    value = self._value_of(name, self._before, self._running)
             except Lost as why:
                 lost[name] = why
                 continue
             if name in patches and getattr(channel, "operator", None) is add_messages:
                 value = add_messages([], value)
             if value is not MISSING:
-                is_reduced = isinstance(channel, BinaryOperatorAggregate)
-                writes.append((name, Overwrite(value) if is_reduced else value))
-        goto = [] if self._is_entry else [*self._targets(patches, lost), *self._deferred()]
+                writes.append(_write(name, channel, value))
+        goto = [] if self.is_entry else [*self._targets(patches, lost), *self._deferred()]
         if lost:
             fields = ", ".join(f"`{name}` ({why})" for name, why in lost.items())
             raise ReplayError(f"the stored state is not whole; supply {fields} with --set or set=")
-        entry = [(START, {})] if self._is_entry else self._joins()
+        entry = [(START, {})] if self.is_entry else self._joins()
         return Command(update=[*writes, *entry], goto=goto)
 
-    def _value_of(self, name: str, channel: Any) -> object:
+    def edits(self, step: Step) -> list[tuple[str, object]]:
+        """The writes that a person made to the state in the pause before `step`."""
+        before = [earlier for earlier in self._top if earlier["round"] < step["round"]]
+        writes: list[tuple[str, object]] = []
+        for name, channel in self._builder.channels.items():
+            if not before and (self._is_resume or name not in _fields(self._input)):
+                continue  # Nothing tells what the field held before the pause.
+            with contextlib.suppress(Lost):
+                seen, left = self._value_of(name, before, [step]), self._value_of(name, before, [])
+                is_known = before or not isinstance(channel, BinaryOperatorAggregate)
+                if is_known and seen is not MISSING and _gist(seen) != _gist(left):
+                    writes.append(_write(name, channel, seen))
+        return writes
+
+    def _value_of(self, name: str, before: list[Step], running: list[Step]) -> object:
         """What a step last saw of a field, and today's reducer applied to the updates since."""
-        readers = (
-            s for s in reversed(self._before + self._running) if s["index"] not in self._sent
-        )
+        channel = self._builder.channels[name]
+        readers = (s for s in reversed(before + running) if s["index"] not in self._sent)
         reader = next((step for step in readers if name in _fields(step["input"])), None)
-        later = [s for s in self._before if not reader or s["round"] >= reader["round"]]
+        later = [s for s in before if not reader or s["round"] >= reader["round"]]
         rounds = [
             [_fields(s["update"]) for s in steps if s["status"] == "completed"]
             for _, steps in itertools.groupby(later, key=lambda step: step["round"])
@@ -157,7 +184,7 @@ class Start:
 
     def released(self) -> dict[str, object]:
         """The channels of deferred nodes whose turn has come, which no command can set."""
-        nodes = [] if self._is_entry else [step["node"] for step in self._running]
+        nodes = [] if self.is_entry else [step["node"] for step in self._running]
         return {f"branch:to:{n}": (START, True) for n in nodes if self._builder.nodes[n].defer}
 
     def _deferred(self) -> Iterator[str]:
