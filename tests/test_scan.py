@@ -108,10 +108,10 @@ def test_a_part_that_is_not_understood_is_never_called_clean():
     [
         (json.dumps(crashed()).encode()[:200], r"bad.json: .*line 1 column 200"),
         (protobuf(crashed())[:300], "bad.json: it is not whole OTLP protobuf"),
-        (b'{"name": "package"}', "bad.json: the JSON that ends at line 1 is neither"),
-        (b'[{"role": "pirate"}]', "message 0"),
+        (b'{"name": "package"}', "bad.json: it is in no known format"),
+        (b'[{"role": "pirate"}]', "bad.json: it is in no known format"),
         (b'{"messages": []}', "has no messages"),
-        (b"[" * 100_000, "recursion limit"),
+        (b"[" * 100_000, "no known format"),
         ("{}".encode("utf-16"), "save it as UTF-8"),
         (b"", "it is empty"),
     ],
@@ -121,7 +121,7 @@ def test_a_bad_file_is_named_and_the_others_are_scanned(content, why):
     Path("logs").mkdir()
     Path("logs/bad.json").write_bytes(content)
     Path("logs/good.JSON").write_text(json.dumps(crashed()))
-    done = cli("scan", "--json", "logs")
+    done = cli("scan", "--json", "logs/bad.json", "logs/good.JSON")
     assert (done.returncode, len(done.stdout.splitlines())) == (2, 1)
     assert re.search(why, done.stderr), done.stderr
 

@@ -16,6 +16,8 @@ pub enum Signal<'a> {
     Call(&'a Call),
     /// An agent's counters after a step.
     Vitals(&'a Vitals),
+    /// A step of a mission, whose update is the snapshot that `agent_vitals` made of it.
+    MissionStep(&'a Step),
     /// A cluster object, as it is now.
     Object(&'a Object),
     /// A time that the probe asked for has come.

@@ -49,6 +49,8 @@ pub enum Event {
     },
     /// A graph's node ran, and called nothing.
     Step(Box<Step>),
+    /// A step of a mission, whose update is the snapshot that `agent_vitals` made of it.
+    MissionStep(Box<Step>),
 }
 
 impl Event {

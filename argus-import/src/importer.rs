@@ -132,15 +132,20 @@ fn dispatch_records(
             Ok(record) => {
                 count += 1;
                 is_lines |= records.has_line_to_itself();
-                if let Err(why) = take(&record, dispatcher, output) {
-                    output.skip_line(format!("the JSON at line {line} {why}"));
-                }
+                take(&record, line, dispatcher, output);
             }
             Err(_) if piece == Piece::Unfinished && is_being_written => break,
-            Err(error) if piece == Piece::Unfinished && records.bytes.starts_with(b"{") => {
-                return Err(ImportError::Json(error));
+            Err(error) => {
+                let swallowed = swallowed_lines(&records.bytes);
+                if piece == Piece::Unfinished
+                    && records.bytes.starts_with(b"{")
+                    && swallowed.is_empty()
+                {
+                    return Err(ImportError::Json(error));
+                }
+                output.skip_line(format!("line {line} is not JSON: {}", cause(&error)));
+                swallowed.iter().for_each(|record| take(record, line + 1, dispatcher, output));
             }
-            Err(error) => output.skip_line(format!("line {line} is not JSON: {}", cause(&error))),
         }
         let is_hopeless = output.reading.bad_lines.len() > MOST_BAD_OPENING_LINES
             || count > MOST_UNKNOWN_OPENING_RECORDS;
@@ -155,18 +160,26 @@ fn dispatch_records(
     }
 }
 
-/// A list inside the list at the top is a conversation of its own.
-fn take(
-    record: &Value,
-    dispatcher: &mut Dispatcher,
-    output: &mut Output<'_>,
-) -> Result<(), String> {
-    if record.item(0).is_none() {
-        return dispatcher.take(record, output);
+fn take(record: &Value, line: u64, dispatcher: &mut Dispatcher, output: &mut Output<'_>) {
+    let outcome = if record.item(0).is_none() {
+        dispatcher.take(record, output)
+    } else {
+        // A list inside the list at the top is a conversation of its own.
+        let outcome = record.items().try_for_each(|item| dispatcher.take(item, output));
+        dispatcher.finish(output);
+        outcome
+    };
+    if let Err(why) = outcome {
+        output.skip_line(format!("the JSON at line {line} {why}"));
     }
-    let outcome = record.items().try_for_each(|item| dispatcher.take(item, output));
-    dispatcher.finish(output);
-    outcome
+}
+
+/// A first line that was cut off can look like the start of a document that goes on in the next.
+fn swallowed_lines(bytes: &[u8]) -> Vec<Value> {
+    let lines =
+        bytes.split(|byte| *byte == b'\n').skip(1).filter(|line| !line.trim_ascii().is_empty());
+    let record = |line: &[u8]| line.starts_with(b"{").then(|| json::parse(line).ok()).flatten();
+    lines.map(record).collect::<Option<_>>().unwrap_or_default()
 }
 
 /// The parser's own position counts from the start of the record, and not of the file.

@@ -87,3 +87,56 @@ proptest! {
         prop_assert!(analyse(&[&[0x0a][..], &bytes].concat()).is_empty());
     }
 }
+
+/// Gives one byte at a time, as a slow pipe does.
+struct Trickle<'a>(&'a [u8]);
+
+impl std::io::Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let room = buffer.len().min(1);
+        self.0.read(&mut buffer[..room])
+    }
+}
+
+/// How many messages were read, and how many lines were skipped.
+fn read(source: impl std::io::Read) -> (u64, usize) {
+    let mut messages = 0;
+    let mut count =
+        |found: argus_core::Transcript| messages += found.run.summary.imported_size.unwrap();
+    let skipped = Importer::default().read(source, &mut count).unwrap().bad_lines.len();
+    (messages, skipped)
+}
+
+const LINE: &str = "{\"role\": \"user\", \"content\": [{\"text\": \"é \\\"}] \\\\ \\ud83c\\udf0a\"}], \"n\": -1.5}\n";
+
+#[test]
+fn a_last_line_may_be_cut_anywhere() {
+    let log = LINE.repeat(3);
+    for end in LINE.len() * 2..log.len() - 1 {
+        assert_eq!(read(&log.as_bytes()[..end]), (2, 0), "{end}");
+    }
+}
+
+#[test]
+fn a_line_that_is_cut_anywhere_costs_no_other() {
+    for end in 2..LINE.len() - 1 {
+        let cut = [&LINE.as_bytes()[..end], b"\n"].concat();
+        let log = [LINE.as_bytes(), &cut, LINE.as_bytes(), LINE.as_bytes()].concat();
+        assert_eq!(read(&log[..]), (3, 1), "{end}");
+        let log = [&cut, LINE.as_bytes(), LINE.as_bytes()].concat();
+        assert_eq!(read(&log[..]), (2, 1), "first, {end}");
+    }
+}
+
+#[test]
+fn the_size_of_a_read_changes_nothing() {
+    let list: Json = vec![serde_json::from_str::<Json>(LINE).unwrap(); 100].into();
+    for log in [
+        LINE.repeat(100),
+        list.to_string(),
+        format!("{list:#}"),
+        format!("{:#}", json!({"messages": list})),
+    ] {
+        assert_eq!(read(Trickle(log.as_bytes())), (100, 0));
+    }
+}

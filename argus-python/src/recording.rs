@@ -51,6 +51,16 @@ impl Watch {
         Run(run)
     }
 
+    /// The runs in a log, judged as `argus scan` would.
+    fn analyse(&self, log: &str) -> PyResult<Vec<Run>> {
+        let mut runs = Vec::new();
+        let read = argus_import::Importer::default().read(log.as_bytes(), &mut |mut transcript| {
+            transcript.run.summary.job = Some(JOB.clone());
+            runs.push(Run(self.0.analyse(transcript)));
+        });
+        read.map(|_| runs).map_err(|error| PyValueError::new_err(error.to_string()))
+    }
+
     fn plugin_failures(&self) -> Vec<String> {
         self.0.roster().failures()
     }

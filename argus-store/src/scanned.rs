@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use argus_core::RunSummary;
+use argus_core::{Message, RunSummary};
 use sha2::{Digest, Sha256};
 
 use crate::Store;
@@ -16,9 +16,26 @@ impl Store {
     /// Notes the runs that the file made when it had this `stamp`.
     #[doc(hidden)]
     pub fn note_scanned(&self, path: &Path, stamp: &str, ids: &[String]) -> Result<()> {
+        let sql = "SELECT path, runs FROM scanned_files WHERE path = ?1";
+        let earlier = self.db.sound_records::<Vec<String>>(sql, cells![key(path)])?.concat();
+        // A saved conversation's id is a hash of it, and so changes as it grows.
+        if let ([earlier], [id]) = (&earlier[..], ids)
+            && earlier != id
+            && self.has_grown_into(earlier, id)
+        {
+            self.db.execute("DELETE FROM runs WHERE id = ?1", cells![earlier])?;
+        }
         let sql = "INSERT INTO scanned_files (path, stamp, runs) VALUES (?1, ?2, ?3)
                    ON CONFLICT (path) DO UPDATE SET stamp = ?2, runs = ?3";
         self.db.execute(sql, cells![key(path), stamp, json("a scanned file", &ids)?]).map(drop)
+    }
+
+    fn has_grown_into(&self, earlier: &str, later: &str) -> bool {
+        let said =
+            |id| Some(self.load(id).ok()?.messages.iter().map(Message::digest).collect::<Vec<_>>());
+        said(earlier)
+            .zip(said(later))
+            .is_some_and(|(start, all)| !start.is_empty() && all.starts_with(&start))
     }
 
     /// Those runs, if the stamp is the same and all are still there. They become part of `job`.

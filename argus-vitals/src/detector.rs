@@ -41,6 +41,13 @@ static RULES: [Rule; 5] = [
     ),
 ];
 
+impl Fault {
+    /// The rule under which it is reported.
+    pub fn rule(self) -> &'static Rule {
+        &RULES[self as usize]
+    }
+}
+
 /// The rules as a [`Detector`] of [`Signal::Vitals`]. A finding is on the step at which its alarm
 /// began, and is cleared when the agent recovers.
 #[derive(Clone, Default)]

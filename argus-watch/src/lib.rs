@@ -10,6 +10,7 @@
 mod choices;
 #[cfg(feature = "judge")]
 mod judge;
+mod mission;
 mod options;
 mod recording;
 mod redact;

@@ -6,6 +6,7 @@ use std::path::Path;
 use argus_core::{Category, Detector, Rule};
 use argus_plugin::Plugin;
 
+use crate::mission::Mission;
 use crate::token_burn::TokenBurn;
 use crate::{Options, OptionsError, choices};
 
@@ -35,6 +36,7 @@ impl Roster {
         (settings.token_budget, settings.step_budget) = (options.token_budget, options.step_budget);
         let mut detectors = argus_detectors::builtin(settings);
         detectors.push(Box::new(TokenBurn));
+        detectors.push(Box::<Mission>::default());
         detectors
     }
 

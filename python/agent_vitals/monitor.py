@@ -3,7 +3,7 @@ from __future__ import annotations
 import logging
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from agent_vitals.adapters import SignalAdapter
@@ -20,6 +20,9 @@ __all__ = ["AgentVitals"]
 
 _logger = logging.getLogger("agent_vitals")
 _FAULTS = ("loop", "stuck", "thrash", "runaway_cost", "confabulation")
+
+# Under `argus run`: makes the exporter that records each attempt at a mission as a run.
+_recorder: Callable[[], VitalsExporter] | None = None
 
 
 class AgentVitals(_native.Monitor):
@@ -42,7 +45,7 @@ class AgentVitals(_native.Monitor):
         self._config = config or VitalsConfig.from_env()
         self._workflow_type, self._adapter = workflow_type, adapter
         self._mission_id = _text(mission_id)
-        self._exporters = list(exporters or ())
+        self._exporters = [*(exporters or ()), *([_recorder()] if _recorder else [])]
         self._failing: set[int] = set()
         self._begin_run(run_id)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import functools
+import importlib.util
 import json
 import os
 import pathlib
@@ -16,10 +17,9 @@ import types
 from collections.abc import Callable
 from typing import TextIO
 
-from argus import _invocation, _losses, _native, _stopping, _storage, _unsaved
+from argus import _invocation, _losses, _missions, _native, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig
 from argus._invocation import Conversation, Invocation, print_notice
-from argus._langgraph.attach import watch_everything
 from argus._service import flush
 
 # Names the file in which every process of the program leaves a line for each of its runs.
@@ -45,13 +45,17 @@ class _Program:
     def ended(self, invocation: Invocation) -> None:
         self._open.discard(invocation)
         run = invocation.seal()
+        stored_as = self.keep(invocation, run)
+        if invocation.status == "failed":
+            self.last_notice = lambda: print_notice(run, stored_as)
+
+    def keep(self, source: _unsaved.Unsaved, run: _native.Run) -> str | None:
         [stored_as] = _storage.save([run], self.config)
-        _unsaved.discard(invocation)
+        _unsaved.discard(source)
         if run.is_failing and run.fingerprint() not in self._told:
             self._told.add(run.fingerprint())
             print_notice(run, stored_as)
-        if invocation.status == "failed":
-            self.last_notice = lambda: print_notice(run, stored_as)
+        return stored_as
 
     def close(self) -> None:
         for invocation in list(self._open):
@@ -84,7 +88,7 @@ def _execute(script: str, arguments: list[str]) -> int:
 
 @functools.cache
 def follow() -> _Program:
-    """Watch every graph in this process, which is the script's or one that it started."""
+    """Watch every graph and mission in this process, which is the script's or one that it started."""
     tally = os.environ[_TALLY]
 
     def observe(run: _native.Run) -> None:
@@ -100,7 +104,13 @@ def follow() -> _Program:
     _invocation.observers.append(observe)
     program = _Program()
     _stopping.install(program.config)
-    watch_everything(program)
+    if program.config.enabled:
+        _missions.record_all(program.config, program.keep)
+        atexit.register(_missions.end_all)
+    if importlib.util.find_spec("langgraph"):
+        from argus._langgraph.attach import watch_everything
+
+        watch_everything(program)
     return program
 
 

@@ -15,14 +15,12 @@ import signal
 import threading
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from argus import _log, _native, _unsaved
+from argus._config import ArgusConfig
 
-if TYPE_CHECKING:
-    from argus._config import ArgusConfig
-    from argus._invocation import Invocation
-
+_Unsaved = TypeVar("_Unsaved", bound=_unsaved.Unsaved)
 # `signal.signal` calls these, also where it was imported by name.
 _set_handler, _get_handler = _signal.signal, _signal.getsignal
 _exit = os._exit
@@ -49,16 +47,16 @@ def install(config: ArgusConfig) -> None:
     os.register_at_fork(before=_before_fork, after_in_parent=_after_fork)
 
 
-def protect(invocation: Invocation) -> Invocation:
-    """Have `invocation` stored if the process is stopped, until `_unsaved.discard`."""
-    if invocation.config.persist_state:
-        install(invocation.config)
-        _unsaved.add(invocation)
+def protect(unsaved: _Unsaved) -> _Unsaved:
+    """Have a run stored if the process is stopped, until `_unsaved.discard`."""
+    if unsaved.config.persist_state:
+        install(unsaved.config)
+        _unsaved.add(unsaved)
         if _watchdog is not None:
             _watchdog.start(_unsaved.store)
         elif _signal.signal is _set_programs_handler:
             _stand_in()
-    return invocation
+    return unsaved
 
 
 def _has_native_handler() -> bool:

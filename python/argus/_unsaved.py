@@ -7,40 +7,46 @@ import itertools
 import os
 import time
 import weakref
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from argus import _log, _outbox, _storage
-
-if TYPE_CHECKING:
-    from argus._invocation import Invocation
+from argus import _log, _native, _outbox, _storage
+from argus._config import ArgusConfig
 
 # A container is killed ten seconds after it is asked to stop.
 _LONGEST_SECONDS = 8.0
 _LONGEST_FAILURE_SECONDS = 2.0
-_invocations: weakref.WeakKeyDictionary[Invocation, None] = weakref.WeakKeyDictionary()
 
 
-def add(invocation: Invocation) -> None:
-    _invocations[invocation] = None
+class Unsaved(Protocol):
+    config: ArgusConfig
+
+    def as_it_stands(self, is_last_chance: bool) -> _native.Run: ...
 
 
-def discard(invocation: Invocation) -> None:
-    _invocations.pop(invocation, None)
+_all: weakref.WeakKeyDictionary[Unsaved, None] = weakref.WeakKeyDictionary()
+
+
+def add(unsaved: Unsaved) -> None:
+    _all[unsaved] = None
+
+
+def discard(unsaved: Unsaved) -> None:
+    _all.pop(unsaved, None)
 
 
 def exist() -> bool:
-    return bool(_invocations) or _outbox.has_runs()
+    return bool(_all) or _outbox.has_runs()
 
 
 def store(is_ending: bool = True) -> None:
     """Store each run as it stands. One that goes on and ends replaces what is stored here."""
     deadline = time.monotonic() + _LONGEST_SECONDS
-    alive = [invocation for reference in _invocations.keyrefs() if (invocation := reference())]
-    for config, invocations in itertools.groupby(alive, lambda invocation: invocation.config):
+    alive = [unsaved for reference in _all.keyrefs() if (unsaved := reference())]
+    for config, group in itertools.groupby(alive, lambda unsaved: unsaved.config):
         runs = []
-        for invocation in invocations:
+        for unsaved in group:
             try:
-                runs.append(invocation.as_it_stands(is_ending))
+                runs.append(unsaved.as_it_stands(is_ending))
             except Exception as error:
                 _log.own_fault("storing a run that was stopped", error)
         _storage.save(runs, config)
@@ -50,4 +56,4 @@ def store(is_ending: bool = True) -> None:
 
 atexit.register(store)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_invocations.clear)
+    os.register_at_fork(after_in_child=_all.clear)

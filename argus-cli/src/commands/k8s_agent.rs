@@ -81,7 +81,13 @@ async fn scan(target: &Target, context: &Context, out: &mut Terminal) -> Result<
         count(incidents.len() as u64, "incident"),
         count(report.sight.kinds.len() as u64, "kind")
     ));
-    Ok(if incidents.is_empty() { Exit::Clean } else { Exit::Findings })
+    Ok(if !observer.plugin_failures().is_empty() {
+        Exit::Trouble
+    } else if incidents.is_empty() {
+        Exit::Clean
+    } else {
+        Exit::Findings
+    })
 }
 
 /// The hub's key: the one that was given, or else the one that it first offered.

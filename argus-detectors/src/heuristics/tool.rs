@@ -48,8 +48,12 @@ impl Effect {
             || arguments.entries().any(|(key, _)| COMMANDS.has(key) || key == "code");
         let executes_program = EXECUTES.names(name)
             && (words(name).count() == 1 || PROGRAMS.names(name) || takes_command());
+        // Some logs name a call after the first word of its command line.
+        let is_command_line = arguments
+            .get_str("command")
+            .is_some_and(|line| line.split_whitespace().next() == Some(name));
         match by_verb {
-            _ if COMMANDS.names(name) || executes_program => Self::Runs,
+            _ if COMMANDS.names(name) || executes_program || is_command_line => Self::Runs,
             Some(effect) => effect,
             None if takes_command() || words(name).next() == Some("run") => Self::Runs,
             None => Self::Unknown,

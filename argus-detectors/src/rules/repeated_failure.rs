@@ -12,8 +12,8 @@ pub(super) static RULE: Rule = Rule::new(
     "repeated_failure",
     Category::Loop,
     "The same edit or command fails in the same way, again and again",
-    "Fires at the third such failure when no file was changed in between, and at the fifth when \
-     some were. Other work between them does not excuse it. It is only a note if the command, or \
+    "Fires at the third such failure, or for a command at the fifth if something was changed in \
+     between. Other work between them does not excuse it. It is only a note if the command, or \
      an edit of that file, then succeeds. A command that fails in a new way is making progress, and \
      a search that finds nothing has not failed.\n\n\
      Have the agent read the file or the error again before it retries, and stop it after a few.",
@@ -26,7 +26,7 @@ const WITH_CHANGES: u32 = 5;
 pub(super) struct RepeatedFailure {
     /// By the command, or by the file that is edited.
     streaks: FxHashMap<String, Streak>,
-    /// How many calls have changed files.
+    /// How many calls may have changed something.
     changes: usize,
 }
 
@@ -41,7 +41,7 @@ struct Streak {
 
 impl Check for RepeatedFailure {
     fn on_tool_call(&mut self, log: &Log, used: &ToolUse, report: &mut Report<'_>) {
-        self.changes += usize::from(used.edited().next().is_some());
+        self.changes += usize::from(used.worked() && used.effect != Effect::Reads);
         let line = command(&used.call.arguments).filter(|_| used.effect == Effect::Runs);
         let file = used.edits.first().map(|edit| edit.path.clone());
         let Some(subject) = line.clone().or(file).filter(|_| used.call.step.is_some()) else {
@@ -76,7 +76,11 @@ impl Check for RepeatedFailure {
         }
         streak.times += 1;
         if streak.times
-            < if streak.changes_at_start == self.changes { WITHOUT_CHANGES } else { WITH_CHANGES }
+            < if line.is_none() || streak.changes_at_start == self.changes {
+                WITHOUT_CHANGES
+            } else {
+                WITH_CHANGES
+            }
         {
             return;
         }

@@ -12,6 +12,7 @@ mod openhands_sdk;
 mod otlp;
 mod session;
 mod swe_agent;
+mod vitals;
 
 use argus_core::{Timestamp, Transcript, Value};
 
@@ -29,6 +30,7 @@ const FORMATS: &[Format] = &[
     swe_agent::FORMAT,
     openhands::FORMAT,
     openhands_sdk::FORMAT,
+    vitals::FORMAT,
     chat::FORMAT,
 ];
 const MOST_GAPS: usize = 5;

@@ -32,6 +32,9 @@ impl BacktestError {
 
 fn read_text(path: &Path) -> Result<String, BacktestError> {
     let bytes = std::fs::read(path).map_err(|error| BacktestError::new(path, error))?;
+    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+        return Err(BacktestError::new(path, "it is UTF-16; save it as UTF-8"));
+    }
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 

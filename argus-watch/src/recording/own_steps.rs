@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use argus_core::{
-    Call, CallKind, Event, Message, Role, Run, Status, Step, Timestamp, Transcript, Value,
+    Call, CallKind, Event, Message, Role, Run, Signal, Status, Step, Timestamp, Transcript, Value,
 };
 
 use super::{Recording, Watch};
@@ -40,6 +40,12 @@ impl Recording {
                 let took = Duration::try_from_secs_f64(step.duration_ms / 1000.0);
                 let ended_at = step.started_at + took.unwrap_or_default();
                 self.record(*step, ended_at);
+            }
+            // It has no state or conversation, so the other rules are not shown it as a step.
+            Event::MissionStep(mut step) => {
+                (step.index, step.round) = (self.next_round(), self.next_round());
+                self.detectors.observe(step.started_at, Signal::MissionStep(&step));
+                self.run.steps.push(*step);
             }
             _ => {}
         }

@@ -1,6 +1,6 @@
 """Python runs this in each program that the script of `argus run` starts.
 
-Nothing of Argus is imported until a graph is compiled, so other programs start as fast as before.
+Nothing of Argus is imported until there is something to watch, so other programs start as fast as before.
 """
 
 from __future__ import annotations
@@ -14,9 +14,10 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-# The methods that make a graph, by module.
+# The methods that make a graph or begin a mission, by module.
 _MAKERS = {
     "langgraph.graph.state": ("StateGraph", "compile"),
+    "agent_vitals.monitor": ("AgentVitals", "__init__"),
     "langgraph.func": ("entrypoint", "__call__"),
 }
 
