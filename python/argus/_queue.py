@@ -1,4 +1,4 @@
-"""A queue of jobs, bounded in bytes, and run in order on a thread that lives while there is work."""
+"""A queue of jobs, bounded in bytes, run in order on a thread that lives while there is work."""
 
 from __future__ import annotations
 

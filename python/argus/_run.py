@@ -88,7 +88,7 @@ def _execute(script: str, arguments: list[str]) -> int:
 
 @functools.cache
 def follow() -> _Program:
-    """Watch every graph and mission in this process, which is the script's or one that it started."""
+    """Watch every graph and mission in this process: the script's, or one that it started."""
     tally = os.environ[_TALLY]
 
     def observe(run: _native.Run) -> None:

@@ -36,7 +36,7 @@ def install(config: ArgusConfig) -> None:
     if _is_installed or not (config.enabled and config.persist_state):
         return
     _is_installed = True
-    os._exit = _store_and_exit  # type: ignore[assignment]
+    os._exit = _store_and_exit
     if os.name != "posix" or _has_native_handler():
         return
     _signal.signal, _signal.getsignal = _set_programs_handler, _get_programs_handler

@@ -1,6 +1,6 @@
 """Python runs this in each program that the script of `argus run` starts.
 
-Nothing of Argus is imported until there is something to watch, so other programs start as fast as before.
+Argus is imported only once there is something to watch, so that other programs are not slowed.
 """
 
 from __future__ import annotations
