@@ -60,6 +60,9 @@ impl Progress {
             found |= call.id.is_some()
                 || call.result.any(&mut |part| part.as_str().is_some_and(prose::is_pending));
         }
+        // A reply that was not recorded may have said anything.
+        found |= (step.calls.iter())
+            .any(|call| call.kind == CallKind::Model && call.result.as_placeholder().is_some());
         found || step.usage().total() == 0 && is_waiting(step)
     }
 }
