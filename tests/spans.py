@@ -10,11 +10,62 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 CONVENTIONS = ["openinference", "openllmetry", "genai"]
 
 
+def any_value(value):
+    if isinstance(value, dict):
+        return {"kvlistValue": {"values": pairs(value)}}
+    if isinstance(value, list):
+        return {"arrayValue": {"values": [any_value(item) for item in value]}}
+    return {"intValue": str(value)} if isinstance(value, int) else {"stringValue": value}
+
+
 def pairs(attributes):
-    return [
-        {"key": k, "value": {"intValue": str(v)} if isinstance(v, int) else {"stringValue": v}}
-        for k, v in attributes.items()
-    ]
+    return [{"key": key, "value": any_value(value)} for key, value in attributes.items()]
+
+
+class Spans:
+    """One trace, built span by span. Each starts a millisecond after the one before."""
+
+    def __init__(self):
+        self.id, self.spans, self.records = secrets.token_hex(16), [], []
+
+    def add(self, name, attributes, parent=None, events=(), error=None):
+        number = len(self.spans) + 1
+        start = 1_780_000_000 * 10**9 + number * 10**6
+        span = {
+            "traceId": self.id,
+            "spanId": f"{number:016x}",
+            "parentSpanId": parent["spanId"] if parent else "",
+            "name": name,
+            "startTimeUnixNano": str(start),
+            "attributes": pairs(attributes),
+            "events": [{"name": name, "attributes": pairs(fields)} for name, fields in events],
+            "status": {"code": 2, "message": error} if error else {},
+        }
+        self.spans.append(span)
+        ending = span
+        while ending:
+            ending["endTimeUnixNano"] = str(start + 500_000)
+            ending = next((s for s in self.spans if s["spanId"] == ending["parentSpanId"]), None)
+        return span
+
+    def log(self, span, event, body=None, attributes=None):
+        """All of a span's records have the same time, as they may with a coarse clock."""
+        self.records.append(
+            {
+                "traceId": self.id,
+                "spanId": span["spanId"],
+                "timeUnixNano": span["startTimeUnixNano"],
+                "eventName": event,
+                "attributes": pairs(attributes or {}),
+                "body": any_value(body or {}),
+            }
+        )
+
+    def traces(self):
+        return request(self.spans, {"service.name": "nursery"})
+
+    def logs(self):
+        return {"resourceLogs": [{"scopeLogs": [{"logRecords": self.records}]}]}
 
 
 def model(convention, text, tool):

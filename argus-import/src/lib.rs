@@ -18,7 +18,7 @@ mod records;
 mod spans;
 
 pub use importer::{Importer, Reading};
-pub use spans::{Trace, Traces};
+pub use spans::{Telemetry, Trace, Traces};
 
 /// Why some input could not be read.
 #[derive(Debug, thiserror::Error)]

@@ -6,10 +6,18 @@ use argus_watch::Watch;
 use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 20] = [
     "openinference.span.kind",
     "gen_ai.operation.name",
     "metadata",
+    "ai.prompt.messages",
+    "ai.response.toolCalls",
+    "gen_ai.prompt",
+    "gen_ai.completion",
+    "generations",
+    "kwargs",
+    "messages",
+    "toolResult",
     "input.value",
     "output.value",
     "gen_ai.output.messages",

@@ -34,6 +34,16 @@ fn host_name(headers: &HeaderMap) -> Option<String> {
     )
 }
 
+/// HTTP/2 names the host in the URI. Everything further in finds it in `Host`, as with HTTP/1.
+pub(crate) async fn name_host(mut request: Request) -> Request {
+    let uri = request.uri().clone();
+    if let Some(Ok(host)) = uri.authority().map(|host| HeaderValue::from_str(host.as_str())) {
+        request.headers_mut().insert("host", host);
+        *request.uri_mut() = uri.path_and_query().cloned().map(Into::into).unwrap_or_default();
+    }
+    request
+}
+
 fn is_a_link(request: &Request) -> bool {
     request.method() == Method::GET
         && header(request.headers(), "sec-fetch-mode") == Some("navigate")
@@ -146,9 +156,10 @@ pub(crate) async fn admit(
 pub(crate) async fn finish(request: Request, next: Next) -> Response {
     let (uri, is_json, is_get) = (
         request.uri().clone(),
-        ingest::is_json(request.headers()),
+        ingest::http::is_json(request.headers()),
         request.method() == Method::GET,
     );
+    let is_grpc = ingest::grpc::is_call(request.headers());
     let is_for_programs = uri.path().starts_with("/api/") || uri.path() == "/metrics";
     let can_sign_in = is_get && !is_for_programs || is_a_link(&request);
     let mut response = next.run(request).await;
@@ -161,7 +172,10 @@ pub(crate) async fn finish(request: Request, next: Next) -> Response {
             _ => String::from_utf8_lossy(&said),
         };
         response = match uri.path() {
-            "/v1/traces" => (status, ingest::status(&why, is_json)).into_response(),
+            _ if is_grpc => ingest::grpc::refusal(status, &why),
+            path if ingest::is_path(path) => {
+                (status, ingest::http::refusal(&why, is_json)).into_response()
+            }
             _ if status == StatusCode::UNAUTHORIZED && can_sign_in => {
                 Redirect::to(&pages::link("/signin", &[("next", uri.to_string())])).into_response()
             }

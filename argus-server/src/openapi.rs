@@ -9,7 +9,7 @@ pub(crate) async fn document() -> Json<Value> {
     let mut document: Value =
         serde_json::from_str(include_str!("openapi.json")).unwrap_or_default();
     for route in routes::all() {
-        let is_api = route.path.starts_with("/api/") || route.path == "/v1/traces";
+        let is_api = route.path.starts_with("/api/") || crate::ingest::is_path(route.path);
         let item = &mut document["paths"][route.path];
         if route.path.contains("{id}") {
             item["parameters"] = json!([{"name": "id", "in": "path", "required": true, "schema": {"type": "string"}, "description": "An id, or a unique prefix"}]);

@@ -6,7 +6,7 @@ use argus_store::Capability::{self, Approve, Execute, Ingest, View};
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
-use axum::middleware::{from_fn, from_fn_with_state};
+use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::routing::{MethodRouter, get, post};
 
 use crate::failure::Failure;
@@ -41,6 +41,15 @@ macro_rules! table {
 
 pub(crate) fn all() -> Vec<Route> {
     use Need::{Everywhere, InReach, Nothing};
+    use argus_import::Telemetry::{Logs, Metrics, Traces};
+    let http = |telemetry| {
+        move |app, permit, headers, body| {
+            ingest::http::export(telemetry, app, permit, headers, body)
+        }
+    };
+    let grpc = |telemetry| {
+        move |app, permit, request| ingest::grpc::export(telemetry, app, permit, request)
+    };
     table! {
         get "/healthz", Nothing, async || "ok\n", "Whether the process is up";
         get "/signin", Nothing, pages::session::form, "The sign-in page";
@@ -56,7 +65,12 @@ pub(crate) fn all() -> Vec<Route> {
         get "/incidents/{id}", InReach(View), pages::incidents::page, "An incident's page";
         post "/incidents/{id}", InReach(Approve), pages::incidents::decide, "Decide on an incident, from its page";
         get "/metrics", Everywhere(View), metrics::page, "Prometheus metrics";
-        post "/v1/traces", Everywhere(Ingest), ingest::traces, "OTLP/HTTP, as protobuf or JSON";
+        post "/v1/traces", Everywhere(Ingest), http(Traces), "OTLP/HTTP, as protobuf or JSON";
+        post "/v1/logs", Everywhere(Ingest), http(Logs), "OTLP/HTTP. Records with GenAI content join their trace";
+        post "/v1/metrics", Everywhere(Ingest), http(Metrics), "OTLP/HTTP. Every data point is reported as rejected";
+        post "/opentelemetry.proto.collector.trace.v1.TraceService/Export", Everywhere(Ingest), grpc(Traces), "OTLP/gRPC, as /v1/traces";
+        post "/opentelemetry.proto.collector.logs.v1.LogsService/Export", Everywhere(Ingest), grpc(Logs), "OTLP/gRPC, as /v1/logs";
+        post "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", Everywhere(Ingest), grpc(Metrics), "OTLP/gRPC, as /v1/metrics";
         get "/api/v1/openapi.json", InReach(View), openapi::document, "This document";
         get "/api/v1/overview", Everywhere(View), api::overview, "Failures over time, and the nodes most often to blame";
         get "/api/v1/runs", Everywhere(View), api::runs, "List runs, newest first";
@@ -96,5 +110,8 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .layer(from_fn(guard::finish))
         .with_state(app);
     // A router's layers run once it has chosen a route, so a path can only be changed outside it.
-    Router::new().fallback_service(guarded).layer(from_fn(cookie::under_secret_path))
+    Router::new()
+        .fallback_service(guarded)
+        .layer(from_fn(cookie::under_secret_path))
+        .layer(map_request(guard::name_host))
 }

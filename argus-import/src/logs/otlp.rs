@@ -5,6 +5,10 @@ use crate::json::field;
 
 pub(super) const FORMAT: Format = Format {
     name: "OTLP",
-    recognises: |record| field(record, "resourceSpans").is_some(),
+    recognises: |record| {
+        ["resourceSpans", "resourceLogs", "resourceMetrics"]
+            .iter()
+            .any(|key| field(record, key).is_some())
+    },
     layout: Layout::Document(|record, output| output.traces().add_json(record)),
 };

@@ -11,8 +11,7 @@ const FINISH_KEYS: [&str; 4] = ["finish_reason", "stop_reason", "stopReason", "d
 /// remove a message is one with no known role.
 pub fn message(value: &Value) -> Option<Message> {
     if value.class() == Some("builtins:tuple") && value.len() == 2 {
-        let role = super::role(value.item(0)?.as_str()?).filter(|role| *role != Role::Tool)?;
-        return Some(Message::new(role, content::parts(value.item(1)?, |_| None)));
+        return pair(value);
     }
     first(value, &["content", "tool_calls"])?;
     if value.get("role").is_some() {
@@ -30,6 +29,35 @@ pub fn message(value: &Value) -> Option<Message> {
     message.agent = optional_text(value, &["name"]).filter(|_| role == Role::Assistant);
     message.source_id = optional_text(value, &["id"]);
     Some(message)
+}
+
+/// A role and its content, such as `("user", "Hello")`.
+fn pair(value: &Value) -> Option<Message> {
+    let role = super::role(value.item(0)?.as_str()?).filter(|role| *role != Role::Tool)?;
+    Some(Message::new(role, content::parts(value.item(1)?, |_| None)))
+}
+
+/// A message in one of the forms that only LangChain's tracers write.
+pub(crate) fn traced(value: &Value) -> Option<Message> {
+    if value.len() == 2 && value.item(0).is_some() {
+        return pair(value);
+    }
+    let (fields, kind) = match (value.get("kwargs"), value.get("data")) {
+        // The class is the last part of its path. JavaScript's messages have no `type` besides.
+        (Some(fields), _) => {
+            let class = value.at("id").items().next_back()?.as_str()?;
+            (fields, fields.get_str("role").or(class.split("Message").next())?)
+        }
+        (_, Some(fields)) => (fields, value.get_str("type")?),
+        // Langfuse's handlers give a role, which for a tool's result may be the tool's name.
+        _ => {
+            value.get("additional_kwargs")?;
+            (value, value.get_str("role").map(|role| super::role(role).map_or("tool", |_| role))?)
+        }
+    };
+    let rest = fields.entries().filter(|(key, _)| !matches!(*key, "role" | "type"));
+    let rest = rest.map(|(key, value)| (key, value.clone()));
+    message(&Value::map(rest.chain([("type", kind.into())])))
 }
 
 fn parts(message: &Value) -> Vec<Part> {

@@ -1,12 +1,14 @@
 //! One parser for each way of writing a message. Logs, spans and graphs all share them.
 
 pub(crate) mod anthropic;
+pub(crate) mod bedrock;
 pub(crate) mod content;
 pub(crate) mod gemini;
 pub(crate) mod genai;
 pub mod langchain;
 pub(crate) mod openai;
 pub(crate) mod responses;
+pub(crate) mod vercel;
 
 use argus_core::{Message, Part, Role, Usage, Value};
 

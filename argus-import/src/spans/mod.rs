@@ -1,17 +1,58 @@
 //! OpenTelemetry spans: their two encodings, their conventions, and the run that they make.
 
-mod conventions;
-mod flattened;
+pub(crate) mod bodies;
+pub(crate) mod conventions;
+mod envelopes;
+mod events;
+mod interpret;
+mod notes;
 mod otlp;
 mod trace;
 mod waiting;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use argus_core::{Failure, Message, Recorded, Timestamp, Usage, Value};
 use rustc_hash::FxHashMap;
 
-pub use otlp::Traces;
+pub(crate) use interpret::tool_name;
+pub use otlp::Telemetry;
+
+/// A span in its producer's words.
+#[derive(Default)]
+pub(crate) struct Raw {
+    pub(crate) id: String,
+    pub(crate) parent: Option<String>,
+    pub(crate) name: String,
+    /// In nanoseconds since the Unix epoch.
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    pub(crate) attributes: Value,
+    pub(crate) resource: Value,
+    /// The status's message, if it is an error.
+    pub(crate) failed: Option<String>,
+    /// Each event's name and attributes.
+    pub(crate) events: Vec<(String, Value)>,
+}
+
+/// Spans by the id of their trace.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Traces {
+    /// Each trace.
+    pub by_id: BTreeMap<String, Trace>,
+    /// How many spans, and log records with content, were left out for having no valid ids.
+    pub rejected: u64,
+    /// How many other log records and data points were left out.
+    pub passed_over: u64,
+}
+
+impl Traces {
+    pub(crate) fn add(&mut self, trace_id: String, span: Raw) {
+        self.by_id.entry(trace_id).or_default().add(span);
+    }
+}
 
 /// What a span stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +99,30 @@ impl Span {
         Timestamp::from_micros(self.end / 1000)
     }
 
+    /// Adds to its data what it does not have yet.
+    fn supply<'a>(&mut self, more: impl Iterator<Item = (&'a str, Value)>) {
+        let lacking: Vec<_> = more.filter(|(key, _)| self.data.get(key).is_none()).collect();
+        let own = self.data.entries().map(|(key, value)| (key, value.clone()));
+        self.data = Value::map(own.chain(lacking));
+    }
+
+    /// With what only its wrapper has. A framework often records content, and the client
+    /// library inside it does not.
+    fn completed_by(&self, wrapper: &Self) -> Self {
+        let mut span = self.clone();
+        span.history = span.history.or_else(|| wrapper.history.clone());
+        span.reply = span.reply.or(wrapper.reply);
+        span.call_id = span.call_id.or_else(|| wrapper.call_id.clone());
+        if span.usage.total() == 0 {
+            span.usage = wrapper.usage;
+        }
+        // A model that answered has not failed, whatever became of its answer.
+        let data =
+            wrapper.data.entries().filter(|(key, _)| *key != "error" || self.role != Role::Model);
+        span.supply(data.map(|(key, value)| (key, value.clone())));
+        span
+    }
+
     fn failure(&self) -> Option<Failure> {
         let error = self.data.get("error")?;
         let class = error.get_str("type").unwrap_or("Error");
@@ -69,15 +134,16 @@ impl Span {
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     spans: Vec<Span>,
+    notes: Vec<notes::Note>,
     /// Each model's span repeats the whole history, so a message is kept once.
     messages: Vec<Arc<Message>>,
     by_digest: FxHashMap<u64, usize>,
 }
 
 impl Trace {
-    /// How many spans it has.
-    pub fn span_count(&self) -> usize {
-        self.spans.len()
+    /// How many spans and log records it has.
+    pub fn record_count(&self) -> usize {
+        self.spans.len() + self.notes.len()
     }
 
     /// Whether its root, which ends last, is among them.
@@ -99,6 +165,7 @@ impl Trace {
     /// Drops its prompts and replies.
     pub fn forget_content(&mut self) {
         self.messages.clear();
+        self.notes.clear();
         self.by_digest.clear();
         for span in &mut self.spans {
             span.history = None;

@@ -34,27 +34,47 @@ impl<'a> Tree<'a> {
             .take_while(|outer| outer.id != span.id)
     }
 
-    /// The spans that are steps. Two instrumentations may wrap one call, so only the inner counts.
+    /// The spans of other instrumentations around the same call, nearest first.
+    fn wrappers(&self, span: &'a Span) -> impl Iterator<Item = &'a Span> {
+        self.above(span)
+            .filter(|outer| outer.role != Role::Other)
+            .take_while(|outer| outer.role == span.role)
+            .filter(|outer| span.role == Role::Model || outer.name == span.name)
+    }
+
+    /// The spans that are steps. Where several wrap one call, only the innermost counts.
     fn work(&self) -> Vec<&'a Span> {
         let is_work = |span: &&Span| !matches!(span.role, Role::Agent | Role::Other);
         let mut wrappers = FxHashSet::default();
         let mut enclosing = FxHashSet::default();
         for span in self.spans.iter().copied().filter(is_work) {
-            let is_same_call = |outer: &Span| {
-                outer.role == span.role && (span.role == Role::Model || outer.name == span.name)
-            };
-            wrappers.extend(
-                self.above(span)
-                    .filter(|outer| outer.role == Role::Node || is_same_call(outer))
-                    .map(|outer| &outer.id),
-            );
+            let nodes = self.above(span).filter(|outer| outer.role == Role::Node);
+            wrappers.extend(nodes.chain(self.wrappers(span)).map(|outer| &outer.id));
             enclosing.extend(self.above(span).filter(is_work).map(|outer| &outer.id));
         }
         let work = self.spans.iter().copied().filter(is_work);
         let mut work: Vec<_> = work.filter(|span| !wrappers.contains(&span.id)).collect();
-        // A tool that runs a sub-agent gives its result after all that the sub-agent did.
-        work.sort_by_key(|span| if enclosing.contains(&span.id) { span.end } else { span.start });
+        work.sort_by_key(|span| match (enclosing.contains(&span.id), span.role) {
+            // Some clocks tick by the millisecond, in which a tool may end and a model start.
+            (false, _) => (span.start, span.end),
+            // Some frameworks run tools inside the span of the model that asked for them.
+            (true, Role::Model) => (span.start, 0),
+            // A tool that runs a sub-agent gives its result after all that the sub-agent did.
+            (true, _) => (span.end, span.end),
+        });
         work
+    }
+
+    /// For each call that has a wrapper to itself, that wrapper. Attempts that failed do not count.
+    fn sole_wrappers(&self, work: &[&'a Span]) -> FxHashMap<&'a str, &'a Span> {
+        let mut inside = FxHashMap::<&str, (&Span, Vec<&Span>)>::default();
+        for span in work.iter().filter(|it| it.failure().is_none()) {
+            if let Some(outer) = self.wrappers(span).next() {
+                inside.entry(&outer.id).or_insert((outer, Vec::new())).1.push(span);
+            }
+        }
+        let sole = inside.into_values().filter(|(_, inner)| inner.len() == 1);
+        sole.map(|(outer, inner)| (&*inner[0].id, outer)).collect()
     }
 
     /// The deepest span of the failure that ended the run. A root may stay green after a crash,
@@ -167,13 +187,16 @@ impl Trace {
     /// What happened in the trace `id`. `None` if no span is a call of a model or a tool, or a
     /// graph's node.
     pub fn transcript(&self, id: &str) -> Option<Transcript> {
-        let tree = Tree::new(&self.spans);
+        let spans = self.noted_spans();
+        let tree = Tree::new(&spans);
         let mut work = tree.work();
         let mut transcript = self.opening(id, &tree, work.first()?);
-        let crash = tree.crash(&work);
+        let (crash, wrappers) = (tree.crash(&work), tree.sole_wrappers(&work));
         work.extend(crash.filter(|crash| !work.iter().any(|span| span.id == crash.id)));
         let mut without_content = 0;
         for span in work {
+            let completed = wrappers.get(&*span.id).map(|outer| span.completed_by(outer));
+            let span = completed.as_ref().unwrap_or(span);
             let mut status = status_of(span.failure());
             if crash.is_some_and(|crash| crash.id == span.id) {
                 transcript.ending.status = status;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use argus_core::{Message, Usage, Value};
 use serde::{Deserialize, Serialize};
 
+use super::notes::Note;
 use super::{Role, Span, Trace};
 use crate::ImportError;
 use crate::messages::openai;
@@ -27,6 +28,16 @@ struct Batch {
     /// As `argus show --json` prints them, which may only gain fields.
     messages: Vec<Arc<Message>>,
     spans: Vec<StoredSpan>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<StoredNote>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredNote {
+    span: String,
+    order: (u64, u32),
+    history: Vec<usize>,
+    reply: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,7 +108,10 @@ impl Trace {
             }
         };
         let spans = self.spans.into_iter().map(stored).collect();
-        serde_json::to_vec(&Batch { version: VERSION, messages: self.messages, spans })
+        let note =
+            |Note { span, order, history, reply }| StoredNote { span, order, history, reply };
+        let notes = self.notes.into_iter().map(note).collect();
+        serde_json::to_vec(&Batch { version: VERSION, messages: self.messages, spans, notes })
             .map_err(ImportError::Json)
     }
 
@@ -108,10 +122,11 @@ impl Trace {
                 version: 1,
                 messages: Vec::new(),
                 spans,
+                notes: Vec::new(),
             }),
             _ => serde_json::from_slice(bytes),
         };
-        let Batch { version, messages, spans } = batch.map_err(ImportError::Json)?;
+        let Batch { version, messages, spans, notes } = batch.map_err(ImportError::Json)?;
         if version > VERSION {
             return Err(ImportError::Foreign(format!(
                 "its spans have version {version}, from a later release"
@@ -120,6 +135,10 @@ impl Trace {
         let positions: Vec<usize> =
             messages.into_iter().map(|message| self.keep(Arc::unwrap_or_clone(message))).collect();
         let moved = |position: usize| positions.get(position).copied();
+        for StoredNote { span, order, history, reply } in notes {
+            let history = history.into_iter().filter_map(moved).collect();
+            self.notes.push(Note { span, order, history, reply: reply.and_then(moved) });
+        }
         for stored in spans {
             let StoredSpan {
                 id,

@@ -6,6 +6,7 @@ use argus_core::{Message, Value};
 
 use crate::json::first;
 use crate::messages::openai;
+use crate::spans::bodies;
 
 /// No convention nests deeper.
 const DEEPEST: usize = 12;
@@ -32,8 +33,19 @@ fn build(entries: Vec<(&str, &Value)>, depth: usize) -> Value {
     if is_list { Value::list(children.map(|(_, child)| child)) } else { Value::map(children) }
 }
 
+/// The messages that are numbered under `prefix`.
+pub(super) fn messages(attributes: &Value, prefix: &str, role: &str) -> Option<Vec<Message>> {
+    let all = Some(nested(attributes, prefix)).filter(|all| all.item(0).is_some())?;
+    Some(all.items().map(|one| message(one, role).unwrap_or_else(bodies::unread)).collect())
+}
+
+/// A numbered reply with no `content` at all was not recorded, rather than blank.
+pub(super) fn reply(attributes: &Value, prefix: &str) -> Option<Message> {
+    bodies::joined(messages(attributes, prefix, "assistant")?).filter(|it| !it.parts.is_empty())
+}
+
 /// OpenInference's and OpenLLMetry's messages are OpenAI's, with some parts wrapped in their name.
-pub(super) fn message(written: &Value, default_role: &str) -> Option<Message> {
+fn message(written: &Value, default_role: &str) -> Option<Message> {
     let written = written.get("message").unwrap_or(written);
     let unwrapped = |list: &Value, wrapper| {
         Value::list(list.items().map(|item| item.get(wrapper).unwrap_or(item).clone()))
