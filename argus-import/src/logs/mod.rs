@@ -6,6 +6,8 @@ mod claude_code;
 mod codex;
 mod gemini_cli;
 pub(crate) mod inspect;
+mod langfuse;
+mod langsmith;
 mod mini_swe_agent;
 mod openhands;
 mod openhands_sdk;
@@ -24,6 +26,8 @@ const FORMATS: &[Format] = &[
     codex::FORMAT,
     gemini_cli::FORMAT,
     otlp::FORMAT,
+    langsmith::FORMAT,
+    langfuse::FORMAT,
     atif::FORMAT,
     inspect::FORMAT,
     mini_swe_agent::FORMAT,
