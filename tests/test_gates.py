@@ -52,6 +52,12 @@ def test_run_follows_the_programs_that_a_script_starts(start):
     assert len(cli_json("check")) == 2
 
 
+def test_run_fails_if_a_started_program_could_not_store_its_run():
+    job = "import script; script.chain(script.fine).compile().invoke({})"
+    name = script(f"__name__ == '__main__' and subprocess.run([sys.executable, '-c', {job!r}])")
+    assert cli("--store", f"{name}/runs", "run", name).returncode == 2
+
+
 def test_a_started_program_keeps_its_own_sitecustomize_and_path(monkeypatch):
     Path("own").mkdir()
     Path("own/sitecustomize.py").write_text("MARK = 'own'")

@@ -94,13 +94,8 @@ def test_each_alarm_reads_as_it_did_and_each_rule_has_a_case():
     assert_snapshot("alarms.txt", re.sub(r"0x[0-9a-f]+", "0x", "\n".join([*lines, ""])))
 
     in_rust = {path.stem for path in (ROOT / "argus-watch/tests/conversations").glob("*.txt")}
-    with_options = [
-        "near_timeout",
-        "too_fast",
-        "validator",
-        "token_burn",
-        "over_budget",
-        "semantic_judge",
-    ]
+    with_options = {"near_timeout", "too_fast", "validator", "over_budget", "semantic_judge"}
+    of_vitals = {f"vitals_{fault}" for fault in ("loop", "stuck", "thrash", "runaway_cost")}
+    of_vitals |= {"vitals_confabulation", "token_burn"}
     listed = {rule["kind"] for rule in cli_json("detectors") if "k8s" not in rule["kind"]}
-    assert listed - kinds - in_rust == set(with_options)
+    assert listed - kinds - in_rust == with_options | of_vitals

@@ -122,12 +122,14 @@ def test_a_folder_is_read_by_content_and_again_only_where_it_changed():
         "begun.jsonl": b'{"type": "us',
         "notes.md": b"[a link](here)\n",
         "package.json": b'{"name": "tides"}',
+        "LICENSE": b"\nTerms.\n\x0c\nMore terms.",
+        "lint.json": b'[{"filePath": "a.js", "messages": []}]',
         "photo.png": b"\x89PNG\r\n\x1a\n" + os.urandom(999),
     }
     for name, content in files.items():
         Path("logs", name).write_bytes(content)
     first = cli("scan", "logs")
-    assert first.returncode == 1 and "4 files skipped" in first.stderr
+    assert first.returncode == 1 and "6 files skipped" in first.stderr
     causes = first.stdout.split("Commonest causes")[1]
     assert "repeated_call  Bash in claude-code" in causes and "ls in swe-agent" in causes
 
@@ -147,6 +149,19 @@ def test_a_saved_conversation_that_grows_is_one_run_and_another_is_not():
     for saved, runs in [(messages[:3], 1), (messages, 1), (messages[1:], 2)]:
         scan(logs.document(saved))
         assert len(cli_json("runs")) == runs
+
+
+def test_a_copy_of_part_of_a_session_keeps_its_own_verdict():
+    records = logs.claude_lines(HEALTHY)
+    outage = {"role": "assistant", "model": "<synthetic>", "content": "API Error: 529"}
+    Path("part").write_bytes(logs.lines([*records[:4], records[1] | {"uuid": "b", "message": outage}]))
+    assert [alarms(run) for run in scan(logs.lines(records))] == [[]]
+    assert [cli("scan", "part").returncode for _ in range(2)] == [1, 1]
+
+
+def test_a_conversation_whose_line_is_being_written_is_left_for_the_next_scan():
+    both = logs.lines(json.loads(logs.anthropic(told))["messages"] for told in (HEALTHY, LOOPING))
+    assert (len(scan(both[:-60])), len(scan(both)), len(cli_json("runs"))) == (1, 2, 2)
 
 
 def test_a_file_in_no_known_format_is_told_those_that_are():

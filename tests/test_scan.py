@@ -110,7 +110,7 @@ def test_a_part_that_is_not_understood_is_never_called_clean():
         (protobuf(crashed())[:300], "bad.json: it is not whole OTLP protobuf"),
         (b'{"name": "package"}', "bad.json: it is in no known format"),
         (b'[{"role": "pirate"}]', "bad.json: it is in no known format"),
-        (b'{"messages": []}', "has no messages"),
+        (b'{"messages": []}', "no known format"),
         (b"[" * 100_000, "no known format"),
         ("{}".encode("utf-16"), "save it as UTF-8"),
         (b"", "it is empty"),

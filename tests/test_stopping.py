@@ -107,6 +107,8 @@ def test_an_event_loops_handler_and_an_ignored_signal_work_as_before():
 def test_a_main_thread_in_native_code_does_not_keep_the_process_alive(work, runs):
     body = f"""
         import hashlib
+        argus.watch(chain(fine))
+        signal.signal(signal.SIGTERM, signal.signal(signal.SIGTERM, print))
         def busy(state):
             subprocess.Popen(["sh", "-c", f"sleep 0.5; kill {{os.getpid()}}"])
             {work}
@@ -114,6 +116,55 @@ def test_a_main_thread_in_native_code_does_not_keep_the_process_alive(work, runs
     """
     assert python(program(body)).returncode == -signal.SIGTERM
     assert stored() == runs
+
+
+def test_the_programs_handler_interrupts_a_blocking_call_and_os_exit_is_itself():
+    body = """
+        import pickle
+        argus.watch(chain(fine)).invoke({})
+        signal.signal(signal.SIGTERM, lambda *_: pickle.loads(pickle.dumps(os._exit))(9))
+        subprocess.Popen(["sh", "-c", f"sleep 0.5; kill {os.getpid()}"])
+        os.read(os.pipe()[0], 1)
+    """
+    assert python(program(body)).returncode == 9
+
+
+@pytest.mark.parametrize(("seconds", "runs"), [(2, 2), (60, 1)])
+def test_a_process_that_is_stopped_waits_for_a_lock_or_tells_of_the_loss(seconds, runs):
+    body = f"""
+        traced(chain(fine))
+        hold = "db = sqlite3.connect('.argus/runs/argus.db'); db.execute('BEGIN IMMEDIATE')"
+        hold += "; print(); select.select([0], [], [], {seconds})"
+        command = [sys.executable, "-uc", "import select, sqlite3; " + hold]
+        holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        holder.stdout.readline()
+        argus.watch(chain(fine)).invoke({{}})
+        os._exit(0)
+    """
+    told = python(program(body)).stderr
+    assert (len(stored()), "not being stored" in told) == (runs, runs == 1)
+
+
+def test_a_program_that_lives_on_in_a_thread_outlasts_an_outage():
+    body = """
+        import http.server
+        answers = []
+        class Hub(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                self.rfile.read(int(self.headers["content-length"]))
+                answers.append(204 if answers else 503)
+                self.send_response(answers[-1])
+                self.end_headers()
+        hub = http.server.HTTPServer(("127.0.0.1", 0), Hub)
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        app = argus.watch(chain(fine), store=f"http://127.0.0.1:{hub.server_port}")
+        def serve():
+            threading.main_thread().join()
+            app.invoke({})
+            print(argus.flush(), answers)
+        threading.Thread(target=serve).start()
+    """
+    assert python(program(body)).stdout == "True [503, 204]\n"
 
 
 def test_a_graph_that_is_first_watched_on_another_thread():

@@ -97,3 +97,9 @@ def test_a_project_cannot_carry_its_own_record(monkeypatch, project):
     monkeypatch.setenv("XDG_CONFIG_HOME", "carried")
     monkeypatch.setenv("HOME", str(project / "home"))
     assert waits("detectors")
+
+
+def test_a_limit_on_a_store_outside_the_project_waits(tmp_path_factory):
+    configure(max_store_size=1000)
+    assert not waits("prune")
+    assert waits("--store", tmp_path_factory.mktemp("shared"), "prune")

@@ -66,7 +66,8 @@ fn with_opening(source: &mut dyn Read) -> io::Result<impl BufRead> {
 
 fn read_plain(mut source: impl BufRead, output: &mut Output<'_>) -> Result<(), ImportError> {
     let opening = source.fill_buf()?;
-    let is_binary = opening.iter().any(|byte| *byte < 0x20 && !b"\t\r\n\x1b".contains(byte));
+    let is_binary =
+        opening.iter().any(|byte| *byte < 0x20 && !b"\t\r\n\x07\x08\x0b\x0c\x1b".contains(byte));
     match opening {
         [b'P', b'K', 3, 4, ..] => logs::inspect::read_archive(&whole(source)?, output),
         // Every OTLP message starts with this tag.
@@ -112,6 +113,13 @@ fn dispatch_records(
     while let Some(piece) = records.next(is_lines)? {
         // In a file of lines, the last may be still being written.
         let is_being_written = is_lines && records.is_one_line();
+        if is_being_written
+            && matches!(piece, Piece::Unfinished | Piece::UnfinishedList)
+            && records.is_in_list
+        {
+            dispatcher.discard();
+            break;
+        }
         let parsed = match piece {
             Piece::TooLarge => return Err(too_large()),
             Piece::EndOfList => {
@@ -119,7 +127,7 @@ fn dispatch_records(
                 dispatcher.finish(output);
                 continue;
             }
-            Piece::UnfinishedList if is_being_written || !dispatcher.has_format() => break,
+            Piece::UnfinishedList if !dispatcher.has_format() => break,
             Piece::UnfinishedList => {
                 return Err(ImportError::Foreign(
                     "it is not whole JSON: its list has no end".into(),

@@ -27,7 +27,7 @@ pub(crate) struct Records<R> {
     /// The line on which the latest record starts, from 1.
     pub(crate) line: u64,
     newlines: u64,
-    is_in_list: bool,
+    pub(crate) is_in_list: bool,
     /// The line on which the list at the top starts.
     list_line: u64,
 }

@@ -1,7 +1,7 @@
 //! Makes sure that SIGTERM still ends a process whose main thread cannot run Python's handler.
 //!
 //! That handler waits while the main thread is in native code. So a thread watches for the signal
-//! too, has the runs stored, and ends the process. While no thread watches, the signal ends it at once.
+//! too, has the runs stored, and ends the process.
 
 use pyo3::prelude::*;
 
@@ -21,13 +21,18 @@ impl Watchdog {
     }
 
     /// From now on, SIGTERM has `store` called before it ends the process.
-    fn start(&mut self, store: Py<PyAny>) -> PyResult<()> {
+    fn store_first(&mut self, store: Py<PyAny>) -> PyResult<()> {
         Ok(self.inner.start(store)?)
     }
 
-    /// Ends its thread, which a process that forks must not have.
-    fn stop(&mut self) {
-        self.inner.stop();
+    /// From now on, SIGTERM ends the process at once. This takes no thread, so it suits a fork.
+    fn end_at_once(&mut self) {
+        self.inner.stop(true);
+    }
+
+    /// From now on, SIGTERM is left to Python's handler.
+    fn stand_aside(&mut self) {
+        self.inner.stop(false);
     }
 }
 
@@ -50,45 +55,47 @@ mod unix {
     /// A container is killed ten seconds after it is asked to stop.
     const LONGEST_STORING: Duration = Duration::from_secs(8);
 
+    #[derive(Default)]
     pub(super) struct Watchdog {
-        is_unwatched: Arc<AtomicBool>,
+        ends_at_once: Arc<AtomicBool>,
         has_signal: Arc<AtomicBool>,
-        thread: Option<JoinHandle<()>>,
+        /// The thread, which ends when the sender is dropped.
+        watcher: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
     }
 
     impl Watchdog {
         pub(super) fn install() -> io::Result<Self> {
-            let (is_unwatched, has_signal) = (Arc::new(AtomicBool::new(true)), Arc::default());
-            signal_hook::flag::register_conditional_default(SIGTERM, Arc::clone(&is_unwatched))?;
-            signal_hook::flag::register(SIGTERM, Arc::clone(&has_signal))?;
-            Ok(Self { is_unwatched, has_signal, thread: None })
+            let this = Self::default();
+            signal_hook::flag::register_conditional_default(SIGTERM, this.ends_at_once.clone())?;
+            signal_hook::flag::register(SIGTERM, this.has_signal.clone())?;
+            Ok(this)
         }
 
         pub(super) fn start(&mut self, store: Py<PyAny>) -> io::Result<()> {
-            if self.thread.is_some() {
+            if self.watcher.is_some() {
                 return Ok(());
             }
-            let (is_unwatched, has_signal) = (self.is_unwatched.clone(), self.has_signal.clone());
+            // An earlier signal was the program's own to handle.
+            self.has_signal.store(false, SeqCst);
+            let (has_signal, (sender, stopped)) = (self.has_signal.clone(), mpsc::channel());
             // A flag is polled because a pipe would also carry the signals of forked children.
             let watch = move || {
-                while !has_signal.load(SeqCst) {
-                    if is_unwatched.load(SeqCst) {
-                        return;
+                while stopped.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    if has_signal.load(SeqCst) {
+                        return store_and_end(store);
                     }
-                    thread::park_timeout(POLL);
                 }
-                store_and_end(store);
             };
-            self.is_unwatched.store(false, SeqCst);
-            let thread = thread::Builder::new().name("argus".to_owned()).spawn(watch);
-            self.thread = Some(thread.inspect_err(|_| self.is_unwatched.store(true, SeqCst))?);
+            self.watcher =
+                Some((sender, thread::Builder::new().name("argus".into()).spawn(watch)?));
+            self.ends_at_once.store(false, SeqCst);
             Ok(())
         }
 
-        pub(super) fn stop(&mut self) {
-            self.is_unwatched.store(true, SeqCst);
-            if let Some(thread) = self.thread.take() {
-                thread.thread().unpark();
+        pub(super) fn stop(&mut self, ends_at_once: bool) {
+            self.ends_at_once.store(ends_at_once, SeqCst);
+            if let Some((sender, thread)) = self.watcher.take() {
+                drop(sender);
                 let _ = thread.join();
             }
         }

@@ -35,9 +35,9 @@ enum Relation {
 }
 
 fn relation(new: &RunSummary, known: &RunSummary) -> Relation {
-    let is_part = if new.imported_size.is_some() {
+    let is_part = if new.imported_size.is_some() && is_imported(known) {
         extent(new) < extent(known)
-    } else if new.started_at == known.started_at {
+    } else if new.imported_size.is_none() && new.started_at == known.started_at {
         // A run is stored as cancelled when its process is asked to stop, and may still end.
         new.status == Status::Cancelled && known.status != Status::Cancelled
     } else {
@@ -46,9 +46,13 @@ fn relation(new: &RunSummary, known: &RunSummary) -> Relation {
     if is_part { Relation::Part } else { Relation::Update }
 }
 
+/// In format 1, only the count of its spans or its name says so.
+fn is_imported(run: &RunSummary) -> bool {
+    extent(run).1 > 0 || run.graph == "chat"
+}
+
 /// How much of its trace or log an imported run has: whether its end, then how many entries.
 fn extent(run: &RunSummary) -> (bool, u64) {
-    // In format 1, only the metadata says so.
     let spans = || run.metadata.at("spans").as_i64().map(i64::unsigned_abs);
     let is_partial = run.metadata.at("partial").as_bool() == Some(true);
     (!is_partial, run.imported_size.or_else(spans).unwrap_or(0))
@@ -64,7 +68,10 @@ impl Store {
     }
 
     pub(crate) fn save_encoded(&self, run: &EncodedRun<'_>) -> Result<String> {
-        let EncodedRun { head, .. } = run;
+        self.save_as(run.head, run)
+    }
+
+    fn save_as(&self, head: &RunSummary, run: &EncodedRun<'_>) -> Result<String> {
         if self.insert(head, run, false)? {
             return Ok(head.id.clone());
         }
@@ -76,10 +83,9 @@ impl Store {
             Relation::Part => self.move_to_job(&head.id, head.job.as_deref())?,
             Relation::Other => {
                 // The id depends on the run alone, so that sending it twice stores it once.
-                let mut renamed = (*head).clone();
+                let mut renamed = head.clone();
                 renamed.id = format!("{}-{:x}", head.id, head.started_at.micros());
-                self.insert(&renamed, run, true)?;
-                return Ok(renamed.id);
+                return self.save_as(&renamed, run);
             }
         }
         Ok(head.id.clone())

@@ -8,6 +8,9 @@ use sha2::{Digest, Sha256};
 use crate::Store;
 use crate::db::{Result, cells, json};
 
+/// A run's id, and how many messages or spans it was made from.
+type Scanned = (String, Option<u64>);
+
 fn key(path: &Path) -> String {
     hex::encode(Sha256::digest(path.as_os_str().as_encoded_bytes()))
 }
@@ -15,11 +18,11 @@ fn key(path: &Path) -> String {
 impl Store {
     /// Notes the runs that the file made when it had this `stamp`.
     #[doc(hidden)]
-    pub fn note_scanned(&self, path: &Path, stamp: &str, ids: &[String]) -> Result<()> {
+    pub fn note_scanned(&self, path: &Path, stamp: &str, ids: &[Scanned]) -> Result<()> {
         let sql = "SELECT path, runs FROM scanned_files WHERE path = ?1";
-        let earlier = self.db.sound_records::<Vec<String>>(sql, cells![key(path)])?.concat();
+        let earlier = self.db.sound_records::<Vec<Scanned>>(sql, cells![key(path)])?.concat();
         // A saved conversation's id is a hash of it, and so changes as it grows.
-        if let ([earlier], [id]) = (&earlier[..], ids)
+        if let ([(earlier, _)], [(id, _)]) = (&earlier[..], ids)
             && earlier != id
             && self.has_grown_into(earlier, id)
         {
@@ -47,15 +50,16 @@ impl Store {
         job: &str,
     ) -> Result<Option<Vec<RunSummary>>> {
         let sql = "SELECT path, runs FROM scanned_files WHERE path = ?1 AND stamp = ?2";
-        let Some(ids) = self.db.sound_records::<Vec<String>>(sql, cells![key(path), stamp])?.pop()
+        let Some(ids) = self.db.sound_records::<Vec<Scanned>>(sql, cells![key(path), stamp])?.pop()
         else {
             return Ok(None);
         };
         let mut runs = Vec::new();
-        for id in &ids {
-            runs.extend(
-                self.db.sound_records("SELECT id, summary FROM runs WHERE id = ?1", cells![id])?,
-            );
+        for (id, size) in &ids {
+            let sql = "SELECT id, summary FROM runs WHERE id = ?1";
+            let stored = self.db.sound_records::<RunSummary>(sql, cells![id])?.pop();
+            // Another file may hold more of the same run, with another verdict.
+            runs.extend(stored.filter(|run| run.imported_size == *size));
             self.move_to_job(id, Some(job))?;
         }
         Ok((runs.len() == ids.len()).then_some(runs))

@@ -177,7 +177,11 @@ fn a_part_of_a_run_does_not_replace_more_of_it(store: Store) {
     assert_eq!(stored(&|run| run.summary.status = Status::Failed).status, Status::Failed);
     assert_eq!(stored(&|run| run.summary.status = Status::Cancelled).status, Status::Failed);
     for (read, kept) in [(4, 4), (2, 4), (6, 6)] {
-        assert_eq!(stored(&|run| run.summary.imported_size = Some(read)).imported_size, Some(kept));
+        let mut imported = run("a", 2, Value::NULL);
+        imported.summary.imported_size = Some(read);
+        let id = store.save(&imported).unwrap();
+        assert_eq!(store.load(&id).unwrap().summary.imported_size, Some(kept));
+        assert_eq!(store.load("a").unwrap().summary.status, Status::Failed);
     }
 }
 

@@ -22,17 +22,41 @@ class Outbox:
     def __init__(self, place: str) -> None:
         self.failing_since: float | None = None
         self.queue: Queue[_Delivery] = Queue(is_stalled=lambda: self.failing_since is not None)
+        self.is_locked = False
+        self._undelivered = 0
         self._place = place
         self._final_error: OSError | None = None
 
     def send(self, run: _native.Run, config: ArgusConfig) -> bool:
         """Return False if the run was dropped."""
+        self._undelivered += 1
         is_taken = self.queue.put(_Delivery(self, run, config))
         if not is_taken:
+            self._undelivered -= 1
             _losses.add(1, self._place, "too many are waiting for the store to come back")
         return is_taken
 
+    def drain(self, deadline: float, patience: float) -> bool:
+        began = time.monotonic()
+        while not self.queue.drain(max(0, min(0.1, deadline - time.monotonic()))):
+            waited = min(self.seconds_failing(), time.monotonic() - began)
+            if time.monotonic() >= deadline or waited > patience:
+                return False
+        return True
+
+    def abandon(self) -> None:
+        """Count what is left as lost, because the process ends now."""
+        if self.queue.is_working:
+            why = f"the process was stopped while {self._undelivered} waited for the store"
+            _losses.add(self._undelivered, self._place, why)
+
     def deliver(self, runs: list[_native.Run], config: ArgusConfig) -> None:
+        try:
+            self._deliver(runs, config)
+        finally:
+            self._undelivered -= len(runs)
+
+    def _deliver(self, runs: list[_native.Run], config: ArgusConfig) -> None:
         pause, deadline = 0.02, math.inf
         while runs and self._final_error is None:
             is_last_try = is_exiting()
@@ -44,12 +68,12 @@ class Outbox:
                 return
             if isinstance(error, (BlockingIOError, ConnectionError)):
                 self._note_failure(error)
-                is_locked = isinstance(error, BlockingIOError)
+                self.is_locked = isinstance(error, BlockingIOError)
                 if is_last_try:
-                    deadline = min(deadline, time.monotonic() + _EXIT_SECONDS * is_locked)
+                    deadline = min(deadline, time.monotonic() + _EXIT_SECONDS * self.is_locked)
                 if time.monotonic() >= deadline:
                     self._final_error = error
-                _sleep(0.02 if is_locked else pause)
+                _sleep(0.02 if self.is_locked else pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
             else:
                 _losses.add(1, self._place, error)
@@ -104,14 +128,16 @@ def has_runs() -> bool:
 
 def drain(deadline: float, patience: float) -> bool:
     """Wait for delivery until `deadline`, and for a store that fails for `patience` seconds."""
-    began, is_drained = time.monotonic(), True
+    outboxes = list(_outboxes.values())
+    return sum(outbox.drain(deadline, patience) for outbox in outboxes) == len(outboxes)
+
+
+def close(deadline: float) -> None:
+    """The process ends at `deadline`. A lock may well be gone by then, and an outage will not."""
     for outbox in list(_outboxes.values()):
-        while not outbox.queue.drain(max(0, min(0.1, deadline - time.monotonic()))):
-            waited = min(outbox.seconds_failing(), time.monotonic() - began)
-            if time.monotonic() >= deadline or waited > patience:
-                is_drained = False
-                break
-    return is_drained
+        if not outbox.drain(deadline, patience=1) and outbox.is_locked:
+            outbox.drain(deadline, math.inf)
+        outbox.abandon()
 
 
 if hasattr(os, "register_at_fork"):

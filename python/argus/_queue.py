@@ -12,6 +12,7 @@ from argus import _log
 
 CAPACITY_BYTES = 128_000_000
 _LARGEST_BATCH = 64
+_THREAD_NAME = "argus"
 
 
 class Job(Protocol):
@@ -25,7 +26,11 @@ _Job = TypeVar("_Job", bound=Job)
 
 
 def is_exiting() -> bool:
-    return not threading.main_thread().is_alive()
+    """Whether the interpreter waits for nothing but Argus. A program may live on in its threads."""
+    return not threading.main_thread().is_alive() and not any(
+        thread.is_alive() and not thread.daemon and thread.name != _THREAD_NAME
+        for thread in threading.enumerate()
+    )
 
 
 class Queue(Generic[_Job]):
@@ -57,7 +62,7 @@ class Queue(Generic[_Job]):
             # At exit, nothing waits for a thread that starts after the main one has ended.
             if threading.current_thread() is threading.main_thread() and is_exiting():
                 raise RuntimeError
-            threading.Thread(target=self._work, name="argus", daemon=False).start()
+            threading.Thread(target=self._work, name=_THREAD_NAME, daemon=False).start()
         except RuntimeError:  # The interpreter is shutting down, or out of threads.
             self._work()
         return True

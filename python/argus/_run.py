@@ -24,8 +24,19 @@ from argus._service import flush
 
 # Names the file in which every process of the program leaves a line for each of its runs.
 _TALLY = "ARGUS_TALLY"
+# Such a line starts with 0 or 1, for whether a detection fired. This one is no run.
+_TROUBLE = "!"
 # With --json: standard output, which is then for the runs alone.
 _report: TextIO | None = None
+_tally_path = ""
+
+
+def _tally(line: str) -> None:
+    # A worker may outlive the script, and with it the file.
+    with contextlib.suppress(FileNotFoundError):
+        file = os.open(_tally_path, os.O_WRONLY | os.O_APPEND)
+        os.write(file, f"{line}\n".encode())
+        os.close(file)
 
 
 class _Program:
@@ -52,6 +63,8 @@ class _Program:
     def keep(self, source: _unsaved.Unsaved, run: _native.Run) -> str | None:
         [stored_as] = _storage.save([run], self.config)
         _unsaved.discard(source)
+        if _losses.dropped_runs() or self.config._watch.plugin_failures():
+            _tally(_TROUBLE)
         if run.is_failing and run.fingerprint() not in self._told:
             self._told.add(run.fingerprint())
             print_notice(run, stored_as)
@@ -89,17 +102,13 @@ def _execute(script: str, arguments: list[str]) -> int:
 @functools.cache
 def follow() -> _Program:
     """Watch every graph and mission in this process: the script's, or one that it started."""
-    tally = os.environ[_TALLY]
+    global _tally_path
+    _tally_path = os.environ[_TALLY]
 
     def observe(run: _native.Run) -> None:
         # Forked workers print their own runs. Others leave that to the script's process.
         unprinted = "" if _print_run in _invocation.observers else json.dumps(run.summary())
-        line = f"{run.is_failing:d}{unprinted}\n"
-        # A worker may outlive the script, and with it the file.
-        with contextlib.suppress(FileNotFoundError):
-            file = os.open(tally, os.O_WRONLY | os.O_APPEND)
-            os.write(file, line.encode())
-            os.close(file)
+        _tally(f"{run.is_failing:d}{unprinted}")
 
     _invocation.observers.append(observe)
     program = _Program()
@@ -148,11 +157,11 @@ def main(args: list[str]) -> int:
     if _report is not None:
         print(*(line[1:] for line in lines if line[1:].strip()), sep="", end="", file=_report)
         _report.flush()
-    failing = [line.startswith("1") for line in lines]
+    failing = [line.startswith("1") for line in lines if line[0] != _TROUBLE]
     if any(failing):
         return 1
     runs = f"watched {len(failing)} run{'' if len(failing) == 1 else 's'}, and no detection fired"
     ending = f"; the script exited with status {status}" if status else ""
     print(f"argus: {runs if failing else 'no graph was watched'}{ending}", file=sys.stderr)
-    is_incomplete = _losses.dropped_runs() or program.config._watch.plugin_failures()
+    is_incomplete = _losses.dropped_runs() or len(failing) < len(lines)
     return 2 if status or is_incomplete else 0

@@ -36,15 +36,23 @@ def install(config: ArgusConfig) -> None:
     if _is_installed or not (config.enabled and config.persist_state):
         return
     _is_installed = True
+    _store_and_exit.__module__ = "os"  # Where pickle will find it.
     os._exit = _store_and_exit
     if os.name != "posix" or _has_native_handler():
         return
     _signal.signal, _signal.getsignal = _set_programs_handler, _get_programs_handler
-    is_default = _get_handler(signal.SIGTERM) == signal.SIG_DFL
+    handler = _get_handler(signal.SIGTERM)
     _stand_in()
-    if is_default and not _is_init():
+    can_stand_behind = handler == signal.SIG_DFL or _get_handler(signal.SIGTERM) is _on_sigterm
+    if can_stand_behind and not _is_init():
         _watchdog = _native.Watchdog()
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork)
+        # Otherwise a blocking call would be restarted, and Python's handler would wait for it.
+        signal.siginterrupt(signal.SIGTERM, True)
+        _direct_watchdog(has_runs=False)
+    os.register_at_fork(
+        before=lambda: _direct_watchdog(has_runs=False),
+        after_in_parent=lambda: _direct_watchdog(_unsaved.exist()),
+    )
 
 
 def protect(unsaved: _Unsaved) -> _Unsaved:
@@ -53,7 +61,7 @@ def protect(unsaved: _Unsaved) -> _Unsaved:
         install(unsaved.config)
         _unsaved.add(unsaved)
         if _watchdog is not None:
-            _watchdog.start(_unsaved.store)
+            _direct_watchdog(has_runs=True)
         elif _signal.signal is _set_programs_handler:
             _stand_in()
     return unsaved
@@ -94,15 +102,33 @@ def _set_programs_handler(number: int, handler: Any) -> Any:
     global _programs_handler, _watchdog
     if number != signal.SIGTERM:
         return _set_handler(number, handler)
-    previous = _get_programs_handler(number)
+    previous, is_default = _get_programs_handler(number), handler is _signal.SIG_DFL
+    is_main = threading.current_thread() is threading.main_thread()
+    if _watchdog and is_main and _get_handler(number) is _on_sigterm and (callable(handler) or is_default):
+        # Setting the handler anew would displace the watchdog for good.
+        _programs_handler = handler
+        signal.siginterrupt(number, True)
+        _direct_watchdog(_unsaved.exist())
+        return previous
     # A handler often ends by restoring the default and raising the signal again.
-    stands_in = callable(handler) or (handler == signal.SIG_DFL and _unsaved.exist())
+    stands_in = callable(handler) or (is_default and _unsaved.exist())
     _set_handler(number, _on_sigterm if stands_in else handler)
     _programs_handler = handler
     if _watchdog is not None:
-        _watchdog.stop()
+        _watchdog.stand_aside()
         _watchdog = None
     return previous
+
+
+def _direct_watchdog(has_runs: bool) -> None:
+    if _watchdog is None:
+        return
+    if callable(_programs_handler):
+        _watchdog.stand_aside()
+    elif has_runs:
+        _watchdog.store_first(_unsaved.store)
+    else:
+        _watchdog.end_at_once()
 
 
 def _on_sigterm(number: int, frame: FrameType | None) -> None:
@@ -131,13 +157,3 @@ def _store(is_ending: bool) -> None:
         _unsaved.store(is_ending)
     except Exception as error:
         _log.own_fault("storing the runs of a process that was stopped", error)
-
-
-def _before_fork() -> None:
-    if _watchdog is not None:
-        _watchdog.stop()
-
-
-def _after_fork() -> None:
-    if _watchdog is not None and _unsaved.exist():
-        _watchdog.start(_unsaved.store)

@@ -13,8 +13,7 @@ from argus import _log, _native, _outbox, _storage
 from argus._config import ArgusConfig
 
 # A container is killed ten seconds after it is asked to stop.
-_LONGEST_SECONDS = 8.0
-_LONGEST_FAILURE_SECONDS = 2.0
+_LONGEST_SECONDS = 6.0
 
 
 class Unsaved(Protocol):
@@ -51,7 +50,7 @@ def store(is_ending: bool = True) -> None:
                 _log.own_fault("storing a run that was stopped", error)
         _storage.save(runs, config)
     if is_ending:
-        _outbox.drain(deadline, _LONGEST_FAILURE_SECONDS)
+        _outbox.close(deadline)
 
 
 atexit.register(store)

@@ -22,9 +22,6 @@ impl Reader for Chat {
         if is_message(record) {
             self.0.push(record.clone());
         } else if let Some(list) = list_of(record) {
-            if list.is_empty() {
-                return Err("has no messages".to_owned());
-            }
             read(record, &list, output);
         } else if record.get("content").is_some() {
             self.0.push(record.clone());
@@ -49,8 +46,7 @@ fn is_message(record: &Value) -> bool {
 fn list_of(body: &Value) -> Option<Value> {
     let is_conversation = |list: &&Value| list.items().any(is_message);
     if let Some(list) = first(body, &["messages", "contents"]) {
-        let is_empty = list.kind() == Kind::List && list.is_empty();
-        return (is_empty || is_conversation(&list)).then(|| list.clone());
+        return is_conversation(&list).then(|| list.clone());
     }
     let [input, output] = ["input", "output"].map(|key| body.get(key).filter(is_conversation));
     input.or(output)?;

@@ -45,7 +45,7 @@ struct Format {
     layout: Layout,
 }
 
-/// An error completes a sentence about the record, such as "has no messages".
+/// An error completes a sentence about the record, such as "has no steps".
 type Outcome = Result<(), String>;
 
 enum Layout {
@@ -136,6 +136,11 @@ impl Dispatcher {
             }
         }
         self.stream.as_mut().map_or(Ok(()), |(_, reader)| reader.take(record, output))
+    }
+
+    /// Forgets the run that is under way.
+    pub(crate) fn discard(&mut self) {
+        self.stream = None;
     }
 
     pub(crate) fn finish(&mut self, output: &mut Output<'_>) {

@@ -54,13 +54,15 @@ impl Reader for Missions {
     }
 }
 
-/// An agent reports totals, or else each call's own counts, which then fall at times.
+/// An agent reports totals, which fall only at a restart, or each call's own counts, which often do.
 fn usage(snapshots: &[Value]) -> Usage {
     let total = |key| {
         let counts: Vec<u64> =
             snapshots.iter().map(|one| count(one.at("signals"), &[key])).collect();
-        let last = counts.last().copied().filter(|_| counts.is_sorted());
-        last.unwrap_or_else(|| counts.into_iter().fold(0, u64::saturating_add))
+        let peaks: Vec<u64> =
+            counts.chunk_by(|a, b| a <= b).filter_map(|rise| rise.last().copied()).collect();
+        let are_totals = peaks.len().saturating_sub(1) * 5 <= counts.len();
+        if are_totals { peaks } else { counts }.into_iter().fold(0, u64::saturating_add)
     };
     Usage::new(total("prompt_tokens"), total("completion_tokens"))
 }

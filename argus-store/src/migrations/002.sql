@@ -16,5 +16,5 @@ CREATE TABLE secret_marks (
 CREATE TABLE scanned_files (
     path  TEXT NOT NULL PRIMARY KEY, -- a hash of it
     stamp TEXT NOT NULL,
-    runs  TEXT NOT NULL              -- JSON: their ids
+    runs  TEXT NOT NULL              -- JSON: their ids and sizes
 ) STRICT;

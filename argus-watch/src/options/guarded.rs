@@ -1,4 +1,6 @@
-//! The settings of an `argus.yaml` that load code or send data elsewhere.
+//! The settings of an `argus.yaml` that load code, send data elsewhere or drop runs there.
+
+use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
@@ -20,7 +22,21 @@ impl GuardedSetting {
     /// Those of the project's `argus.yaml`.
     pub fn all_in(sources: &Sources) -> Result<Vec<Self>, OptionsError> {
         let file = Options::of_file(sources)?;
+        // A limit on a store that other projects share could empty it.
+        let is_shared = !Path::new(&Options::load(sources)?.store)
+            .starts_with(sources.project_root())
+            || file.store.contains("..");
         let candidates = [
+            (
+                "max_store_size",
+                is_shared && file.max_store_size.is_some(),
+                json!(file.max_store_size),
+            ),
+            (
+                "max_store_days",
+                is_shared && file.max_store_days.is_some(),
+                json!(file.max_store_days),
+            ),
             ("plugins", !file.plugins.is_empty(), json!(file.plugins)),
             ("store", file.store.contains("://"), json!(file.store)),
             ("webhook", file.webhook.is_some(), json!(file.webhook)),

@@ -27,7 +27,7 @@ pub(super) struct Keeper<'a> {
     /// The absolute path and stamp of each file, from before it was read.
     stamps: HashMap<PathBuf, (PathBuf, String)>,
     /// The runs of the file that is being read.
-    ids: Vec<String>,
+    ids: Vec<(String, Option<u64>)>,
 }
 
 impl<'a> Keeper<'a> {
@@ -64,7 +64,7 @@ impl<'a> Keeper<'a> {
         let saved = match &self.place {
             Place::Server(server) => server.save(run),
             Place::Database(store) => store.save(run).and_then(|id| {
-                self.ids.push(id);
+                self.ids.push((id, run.summary.imported_size));
                 // A server keeps PostgreSQL to its size, where measuring it takes longer.
                 let is_folder = !self.options.store.contains("://");
                 if is_folder { store.keep_to_size(self.options.max_store_size) } else { Ok(()) }
