@@ -166,3 +166,30 @@ def test_a_secret_variable_is_redacted_though_it_was_set_after_the_watcher(monke
         return {"answer": f"postgres refused {HIDDEN}"}
 
     assert traced(chain(quote)).steps[0].update == {"answer": "postgres refused [REDACTED]"}
+
+
+def buried(record):
+    for _ in range(60):
+        record = {"inner": record}
+    return record
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda record: {**record, "samples": [0.25] * 260_000},
+        lambda record: [*[0] * 260_000, record],
+        lambda record: [*[0] * 260_000, json.dumps(record)],
+        lambda record: {**dict.fromkeys(range(250_001)), **record},
+        buried,
+    ],
+    ids=["beside", "in a list", "in a text", "in a dict", "deep"],
+)
+def test_a_secret_in_what_a_limit_leaves_out_is_still_known(hide):
+    key, pin = "q8Zr41LwPx", "48151623"
+    graph = chain(
+        ("load", lambda _: {"data": hide({"api_key": key, "pin": pin})}),
+        ("tell", lambda _: {"data": None, "answer": f"Tried {key} and {pin}."}),
+    )
+    trace = traced(graph, redact_keys=["pin"])
+    assert trace.steps[1].update["answer"] == "Tried [REDACTED] and [REDACTED]."

@@ -11,6 +11,8 @@ import pytest
 import argus
 from support import chain, cli, cli_json, fine, traced
 
+NOT_UNICODE = "text that is not valid Unicode"
+
 
 class Hostile:
     def __repr__(self):
@@ -56,11 +58,11 @@ def doubling():
     ("make", "recorded"),
     [
         (circular, ["[UNRECORDED: circular reference]"]),
-        (lambda: "x" * 100_000_000, "[UNRECORDED: too large]"),
-        (lambda: [0] * 12_000_000, "[UNRECORDED: too large]"),
+        (lambda: "x" * 34_000_000, "[UNRECORDED: too large]"),
+        (lambda: [0] * 2_000_000, "[UNRECORDED: too large]"),
         (doubling, "[UNRECORDED: too large]"),
         (lambda: b"\xff\xfe", "[UNRECORDED: bytes]"),
-        (lambda: "\ud800", "[UNRECORDED: text that is not valid Unicode]"),
+        (lambda: "\ud800", f"[UNRECORDED: {NOT_UNICODE}]"),
         (lambda: float("nan"), "[UNRECORDED: NaN]"),
         (lambda: 2**70, "[UNRECORDED: integer beyond 64 bits]"),
         (lambda: (n for n in range(3)), "[UNRECORDED: generator]"),
@@ -83,6 +85,8 @@ def test_what_is_recorded(make, recorded):
     assert watcher.get_trace().steps[1].input == expected
     assert cli_json("show", "last")[0]["steps"][0]["update"] == expected
     assert watcher.get_trace().detections == []
+    is_over_a_limit = recorded in [f"[UNRECORDED: {why}]" for why in ("too large", NOT_UNICODE)]
+    assert bool(watcher.get_trace().unread) == is_over_a_limit
 
 
 def test_deep_state_is_cut():
@@ -144,3 +148,35 @@ def test_any_plain_state_is_recorded_exactly_through_any_edits():
         graph = chain(*[(f"edit{number}", edit) for number in range(12)])
         trace = traced(graph, {"data": [value(3), value(3)]}, persist_state=False)
         assert [json.dumps(step.update["data"]) for step in trace.steps] == written
+
+
+def test_a_long_dict_is_recorded_exactly_through_any_edits():
+    chance = random.Random(2)
+
+    def edit(state):
+        data = state["data"]
+        for _ in range(chance.randrange(3)):
+            key, new = chance.choice(list(data)), str(chance.random())
+            match chance.randrange(6):
+                case 0:
+                    data = {new: {"tags": []}, **data}
+                case 1:
+                    data[new] = {"tags": [1]}
+                case 2:
+                    data[key] = data.pop(key)
+                case 3:
+                    data[key]["tags"].append(new)
+                case 4:
+                    data = {new if old == key else old: value for old, value in data.items()}
+                case 5:
+                    del data[key]
+        written.append(json.dumps(data))
+        return {"data": data}
+
+    written = []
+    graph = chain(*[(f"edit{number}", edit) for number in range(80)])
+    start = {"data": {str(number): {"tags": []} for number in range(70)}}
+    trace = traced(graph, start, {"recursion_limit": 100})
+    assert [json.dumps(step.update["data"]) for step in trace.steps] == written
+    stored = cli_json("show", "last")[0]["steps"]
+    assert [json.dumps(step["update"]["data"]) for step in stored] == written

@@ -92,6 +92,9 @@ pub trait Sink {
 
     /// Asks for a [`Signal::Tick`] at `time`. Subjects that end, such as runs, send none.
     fn wake_at(&mut self, _time: Timestamp) {}
+
+    /// Says that something could not be judged, so that the run is not called clean.
+    fn note_unread(&mut self, _what: &str) {}
 }
 
 /// A sink that keeps findings in order. A cleared finding stays, as `info`.
@@ -101,6 +104,7 @@ pub trait Sink {
 #[derive(Debug, Default)]
 pub struct FindingLog {
     findings: Vec<Finding>,
+    unread: Vec<String>,
 }
 
 impl FindingLog {
@@ -109,6 +113,11 @@ impl FindingLog {
     /// What has been raised so far.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// What could not be judged, each thing once.
+    pub fn take_unread(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.unread)
     }
 
     /// Everything raised, in order of step.
@@ -127,6 +136,14 @@ impl Sink for FindingLog {
         let alike = |f: &&Finding| f.fires() == finding.fires() && f.kind == finding.kind;
         if self.findings.iter().filter(alike).count() < Self::LIMIT {
             self.findings.push(finding);
+        } else if finding.fires() {
+            self.note_unread(&format!("`{}` alarms after the first {}", finding.kind, Self::LIMIT));
+        }
+    }
+
+    fn note_unread(&mut self, what: &str) {
+        if self.unread.len() < Self::LIMIT && !self.unread.iter().any(|known| known == what) {
+            self.unread.push(what.to_owned());
         }
     }
 

@@ -29,8 +29,6 @@ pub struct Code {
     pub fallbacks: BTreeSet<String>,
     /// Every key, attribute and short string that it looks up or compares with.
     pub mentions: BTreeSet<String>,
-    /// Whether it assigns to an attribute of some object, such as a message's `content`.
-    pub edits_attributes: bool,
     /// Whether it may do more than the above: it has no source, or hands the state on.
     pub opaque: bool,
 }
@@ -72,6 +70,8 @@ pub struct Node {
     pub router: Option<Arc<Code>>,
     /// The nodes that may run after it, or `None` if any may.
     pub next: Option<Vec<String>>,
+    /// The nodes that always run after it, by a plain edge.
+    pub edges: Vec<String>,
     /// Whether it runs only when a router or a command chooses it.
     pub is_conditional: bool,
     /// Whether it is a compiled graph and nothing more.
@@ -112,6 +112,11 @@ impl Contract {
     pub fn new(graph: &Arc<Graph>, name: &str) -> Option<Self> {
         let position = graph.nodes.iter().position(|node| node.name == name)?;
         Some(Self { graph: Arc::clone(graph), position })
+    }
+
+    /// The contract of another node of the same graph.
+    pub fn beside(&self, name: &str) -> Option<Self> {
+        Self::new(&self.graph, name)
     }
 
     /// The graph.

@@ -56,5 +56,5 @@ pub use step::{Failure, Rejection, Step};
 pub use subject::{Fingerprint, Subject};
 pub use time::Timestamp;
 pub use transcript::{Event, Transcript};
-pub use value::{ForeignSource, Kind, Value, excerpt, printable};
+pub use value::{ForeignSource, Kind, Piece, Span, Value, excerpt, printable};
 pub use visit::Recorded;

@@ -162,7 +162,7 @@ impl Message {
     pub fn digest(&self) -> u64 {
         let mix = |seed: u64, text: &str| xxh3_64_with_seed(text.as_bytes(), seed);
         self.parts.iter().fold(self.role as u64, |seed, part| match part {
-            Part::Text { text } | Part::Refusal { text } => match text.as_str().unwrap_or_default()
+            Part::Text { text } | Part::Refusal { text } => match &*text.read().unwrap_or_default()
             {
                 whole if whole.trim().is_empty() => seed,
                 whole if whole.trim().len() == whole.len() => mix(seed ^ text.digest(), ""),

@@ -1,7 +1,7 @@
 //! Values and the finding log.
 
 use argus_core::{Category, FindingLog, Fingerprint, Rule, Severity, Sink, Step, Subject, Value};
-use argus_core::{excerpt, printable};
+use argus_core::{Piece, excerpt, printable};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -39,10 +39,46 @@ proptest! {
     }
 
     #[test]
+    fn each_version_of_a_text_keeps_its_content_and_digest(start in "[aé☃ ]{600,900}", edits in prop::collection::vec((0..2000_usize, 0..40_usize, "[aèé☃☄]{0,60}"), 1..12)) {
+        let (mut text, mut earlier) = (start.repeat(2), Value::NULL);
+        for (at, removed, added) in edits {
+            text.replace_range(text.floor_char_boundary(at)..text.floor_char_boundary(at + removed), &added);
+            let plain = Value::from(&*text);
+            let version = plain.clone().after(&earlier).at_rest();
+            prop_assert_eq!(version.digest(), plain.digest());
+            prop_assert_eq!(version.read(), plain.read());
+            for span in version.spans_since(&earlier) {
+                let was = span.earlier().and_then(|range| earlier.read_part(range));
+                prop_assert!(was.is_none_or(|was| was == text[span.range]));
+            }
+            earlier = version;
+        }
+    }
+
+    #[test]
+    fn each_version_of_a_list_keeps_its_items(edits in prop::collection::vec((0..400_usize, 0..50_usize, prop::collection::vec(0..9_i64, 0..90)), 1..20)) {
+        let (mut items, mut list) = (Vec::<Value>::new(), Value::NULL);
+        for (at, removed, added) in edits {
+            items.splice(at.min(items.len())..items.len().min(at + removed), added.into_iter().map(Value::from));
+            list = Value::list_after(&list, items.clone());
+            prop_assert!(list.items().eq(&items) && list.items().rev().eq(items.iter().rev()));
+        }
+    }
+
+    #[test]
     fn an_excerpt_is_one_short_line_and_printable_text_has_no_controls(text in "(?s).{0,60}", limit in 0..40_usize) {
         let short = excerpt(&text, limit);
         prop_assert!(short.chars().count() <= limit + 1 && !short.contains('\n'));
         prop_assert!(!printable(&text).contains(char::is_control));
+    }
+}
+
+#[test]
+fn an_edit_that_does_not_fit_gives_nothing() {
+    let text = Value::from("né");
+    assert_eq!(text.edited([Piece::Kept(1..3), Piece::New("e".into())]), Some("ée".into()));
+    for piece in [Piece::Kept(0..2), Piece::Kept(0..4), Piece::New(Value::list([]))] {
+        assert_eq!(text.edited([piece]), None);
     }
 }
 

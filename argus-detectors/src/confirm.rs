@@ -58,7 +58,10 @@ impl Probe for Confirming {
                 self.open
                     .extend(guesses.into_iter().map(|guess| (guess, step.round, step.parent())));
             }
-            Signal::End(ending) if ending.status == Status::Completed => {
+            Signal::End(ending)
+                if ending.status == Status::Completed
+                    || ending.status == Status::Interrupted && !ending.output.is_null() =>
+            {
                 self.settle(&ending.output, |_, parent| parent.is_none(), sink);
             }
             _ => {}

@@ -24,6 +24,7 @@ struct Node {
     code: Py<Code>,
     router: Option<Py<Code>>,
     next: Option<Vec<String>>,
+    edges: Vec<String>,
     is_conditional: bool,
     is_subgraph: bool,
 }
@@ -34,6 +35,7 @@ impl From<Node> for argus_core::Node {
         node.name = from.name;
         node.location = from.location;
         node.next = from.next;
+        node.edges = from.edges;
         node.is_conditional = from.is_conditional;
         node.is_subgraph = from.is_subgraph;
         node.code = Arc::clone(&from.code.get().0);

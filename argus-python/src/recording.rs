@@ -157,6 +157,7 @@ impl Recording {
     }
 
     fn release_objects(&mut self, py: Python<'_>) -> PyResult<()> {
+        self.walker.hand_over(py, self.inner.as_mut().ok_or_else(sealed)?);
         let unrecorded = std::mem::take(&mut self.walker).unrecorded;
         if unrecorded.is_empty() {
             return Ok(());
@@ -177,7 +178,7 @@ impl Recording {
         ancestors: Vec<u32>,
         input: &Object<'_>,
     ) -> PyResult<Option<u32>> {
-        self.state = self.walker.state(input, &self.state);
+        self.state = self.walker.input(input, &self.state);
         self.ending = None;
         let mut step = Step::new(path, self.state.clone(), Value::NULL);
         step.contract = graph.and_then(|graph| Contract::new(&graph.0, name));
@@ -199,9 +200,7 @@ impl Recording {
             self.now() - Duration::try_from_secs_f64(validating_ms / 1000.0).unwrap_or_default();
         let recording = self.inner.as_mut().ok_or_else(sealed)?;
         let Some(step) = recording.step_mut(index) else { return Ok(()) };
-        self.walker.rereads_history = step.code().edits_attributes;
         let after = self.walker.state(&report.input, &step.input);
-        self.walker.rereads_history = false;
         if !after.is(&step.input) {
             let changed =
                 after.entries().filter(|(field, value)| step.input.get(field) != Some(value));

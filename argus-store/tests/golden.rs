@@ -60,3 +60,21 @@ fn a_body_of_a_later_version_is_refused_by_name() {
     let error = unpack(&joined(&parts().0, &json!({"version": 99}))).unwrap_err();
     assert!(error.to_string().contains("version 99, from a later release"), "{error}");
 }
+
+#[test]
+fn edits_that_describe_a_vast_value_or_do_not_fit_are_refused() {
+    let doubling = |first: Json| {
+        let edits = (0..60).map(|last| json!({"d": [last, [last, last]]}));
+        [first].into_iter().chain(edits).collect::<Vec<_>>()
+    };
+    for (table, reason) in [
+        (doubling(json!({"v": "text"})), "256 MB"),
+        (doubling(json!({"v": [1, 2]})), "too large"),
+        (vec![json!({"v": "text"}), json!({"d": [0, [[2, 9]]]})], "missing"),
+    ] {
+        let (summary, mut body) = parts();
+        body["parts"] = table.into();
+        let error = unpack(&joined(&summary, &body)).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}

@@ -220,6 +220,10 @@ impl Sink for Filter<'_> {
         self.sink.clear(finding);
     }
 
+    fn note_unread(&mut self, what: &str) {
+        self.sink.note_unread(what);
+    }
+
     fn wake_at(&mut self, time: Timestamp) {
         self.sink.wake_at(time);
     }

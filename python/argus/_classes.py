@@ -1,5 +1,6 @@
 """Tells the native walker how to read instances of a class without running the user's code."""
 
+import codecs
 import collections
 import dataclasses
 import datetime
@@ -23,7 +24,7 @@ _READERS: dict[type, Reader] = {
     set: list,
     frozenset: list,
     collections.deque: list,
-    bytes: lambda data: data.decode() if len(data) <= _LONGEST_BYTES else None,
+    bytes: lambda data: _decoded(data),
     datetime.datetime: datetime.datetime.isoformat,
     datetime.date: datetime.date.isoformat,
     datetime.time: datetime.time.isoformat,
@@ -36,16 +37,15 @@ _READERS: dict[type, Reader] = {
 
 
 @functools.lru_cache(maxsize=1024)
-def describe(cls: type) -> tuple[str, Reader | str | None, bool, bool]:
-    """Return the class's name, its reader, whether it is one of LangChain's own messages, and
-    whether it keeps fields that the reader misses.
+def describe(cls: type) -> tuple[str, Reader | str | None, bool]:
+    """Return the class's name, its reader, and whether it keeps fields that the reader misses.
 
     The reader is a function, `"attributes"`, or None for the built-in type that it derives from.
     """
     is_message = cls.__module__.startswith("langchain_core.messages.")
     settings = inspect.getattr_static(cls, "model_config", None)
     has_extras = type(settings) is dict and settings.get("extra") == "allow" and not is_message
-    return f"{cls.__module__}:{cls.__qualname__}", _reader(cls), is_message, has_extras
+    return f"{cls.__module__}:{cls.__qualname__}", _reader(cls), has_extras
 
 
 def _reader(cls: type) -> Reader | str | None:
@@ -76,6 +76,14 @@ def _reader(cls: type) -> Reader | str | None:
 def _flags(flags: enum.Flag) -> str:
     """A combination has no name before Python 3.11, and the empty one never has."""
     return flags._name_ or str(flags._value_)
+
+
+def _decoded(data: bytes) -> str | None:
+    """None for a text that is too long to read. Binary data raises, at any length."""
+    if len(data) <= _LONGEST_BYTES:
+        return data.decode()
+    codecs.getincrementaldecoder("utf-8")().decode(data[:1024])
+    return None
 
 
 def _exception(error: BaseException) -> str:

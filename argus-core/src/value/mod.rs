@@ -1,20 +1,30 @@
 //! An immutable tree whose unchanged parts are shared between steps.
 
+mod diff;
 mod foreign;
-mod list;
 mod map;
+mod rope;
 mod serial;
+mod string;
 mod text;
+mod versions;
 
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use diff::Sequence;
+pub use diff::Span;
 use foreign::Foreign;
 pub use foreign::ForeignSource;
-use list::List;
 use map::Map;
+use rope::Rope;
+use string::Text;
 pub use text::{excerpt, printable};
+pub use versions::Piece;
 
 /// What a [`Value`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,8 +63,8 @@ enum Repr {
     Float(f64),
     /// An integer or a float that had a class of its own, such as a member of an enumeration.
     Classed(Arc<(Value, Arc<str>)>),
-    Text(Arc<Shared<Box<str>>>),
-    List(Arc<Shared<List>>),
+    Text(Arc<Shared<Text>>),
+    List(Arc<Shared<Rope<Value>>>),
     Map(Arc<Shared<Map>>),
     Placeholder(Arc<Box<str>>),
     Foreign(Arc<Foreign>),
@@ -65,10 +75,21 @@ struct Shared<T> {
     data: T,
     class: Option<Arc<str>>,
     digest: OnceLock<u64>,
+    series: Option<NonZeroU64>,
+    at_rest: OnceLock<Box<Value>>,
 }
 
-fn share<T>(data: T) -> Arc<Shared<T>> {
-    Arc::new(Shared { data, class: None, digest: OnceLock::new() })
+impl<T: Clone> Shared<T> {
+    fn new(data: T) -> Arc<Self> {
+        let (digest, at_rest) = Default::default();
+        Arc::new(Self { data, class: None, digest, series: None, at_rest })
+    }
+
+    fn set_class(self: &mut Arc<Self>, class: Option<Arc<str>>) {
+        let node = Arc::make_mut(self);
+        node.class = class;
+        node.at_rest.take();
+    }
 }
 
 impl Value {
@@ -77,31 +98,13 @@ impl Value {
 
     /// A list of `items`.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
-        Self::list_after(&Value::NULL, items.into_iter().collect())
-    }
-
-    /// A list that shares memory with `earlier` where it starts with the same items, so that
-    /// keeping every version of a growing history does not take quadratic space.
-    pub fn list_after(earlier: &Value, items: Vec<Value>) -> Self {
-        let earlier = match &earlier.0 {
-            Repr::List(list) => Some(&list.data),
-            _ => None,
-        };
-        Self(Repr::List(share(List::new(earlier, items))))
-    }
-
-    /// This list and then `more`, without copying most of it.
-    #[must_use]
-    pub fn extended(&self, more: Vec<Value>) -> Self {
-        match &self.0 {
-            Repr::List(list) => Self(Repr::List(share(list.data.extended(more)))),
-            _ => Self::list(self.items().cloned().chain(more)),
-        }
+        Self(Repr::List(Shared::new(Rope::new(items.into_iter().collect()))))
     }
 
     /// A map of `entries`, in their order.
     pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
-        Self(Repr::Map(share(Map::new(entries.into_iter().map(|(k, v)| (k.into(), v)).collect()))))
+        let entries = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        Self(Repr::Map(Shared::new(Map::new(Rope::new(entries)))))
     }
 
     /// A marker for something that could not be recorded, such as `"generator"`.
@@ -118,9 +121,9 @@ impl Value {
     #[must_use]
     pub fn with_class(mut self, class: Option<Arc<str>>) -> Self {
         match &mut self.0 {
-            Repr::Text(node) => Arc::make_mut(node).class = class,
-            Repr::List(node) => Arc::make_mut(node).class = class,
-            Repr::Map(node) => Arc::make_mut(node).class = class,
+            Repr::Text(node) => node.set_class(class),
+            Repr::List(node) => node.set_class(class),
+            Repr::Map(node) => node.set_class(class),
             Repr::Classed(node) => return node.0.clone().with_class(class),
             Repr::Int(_) | Repr::Float(_) => {
                 if let Some(class) = class {
@@ -195,10 +198,26 @@ impl Value {
     /// The text, if this is one.
     pub fn as_str(&self) -> Option<&str> {
         match &self.0 {
-            Repr::Text(node) => Some(&node.data),
+            Repr::Text(node) => Some(node.data.as_str()),
             Repr::Foreign(node) => node.source.text(),
             _ => None,
         }
+    }
+
+    /// The text, if this is one. Unlike [`as_str`](Self::as_str), it leaves no copy behind in a
+    /// value that is [at rest](Self::at_rest), so it suits a walk over every step of a run.
+    pub fn read(&self) -> Option<Cow<'_, str>> {
+        self.read_part(0..usize::MAX)
+    }
+
+    /// Likewise for the bytes in `range`. Each end moves back to the start of a character.
+    pub fn read_part(&self, range: Range<usize>) -> Option<Cow<'_, str>> {
+        if let Repr::Text(node) = &self.0 {
+            return Some(node.data.read(range));
+        }
+        let text = self.as_str()?;
+        let text = &text[..text.floor_char_boundary(range.end)];
+        Some(text[text.floor_char_boundary(range.start)..].into())
     }
 
     /// What could not be recorded, if this is a placeholder.
@@ -224,7 +243,9 @@ impl Value {
     pub fn is_empty(&self) -> bool {
         match self.kind() {
             Kind::Null => true,
-            Kind::Text => self.as_str().is_some_and(|text| text.trim_start().is_empty()),
+            Kind::Text => [64, usize::MAX]
+                .into_iter()
+                .all(|end| self.read_part(0..end).is_some_and(|text| text.trim_start().is_empty())),
             Kind::List | Kind::Map => self.len() == 0,
             _ => false,
         }
@@ -233,7 +254,7 @@ impl Value {
     /// The value of a map under `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
         match &self.0 {
-            Repr::Map(node) => Some(&node.data.entries[node.data.index_of(key)?].1),
+            Repr::Map(node) => Some(&node.data.entries.get(node.data.index_of(key)?)?.1),
             Repr::Foreign(node) => node.child(Kind::Map, node.source.index_of(key)?),
             _ => None,
         }
@@ -279,12 +300,26 @@ impl Value {
 
     /// The items of a list.
     pub fn items(&self) -> impl DoubleEndedIterator<Item = &Value> {
-        (0..self.len_of(Kind::List)).filter_map(|index| self.item(index))
+        let mut cursor = match &self.0 {
+            Repr::List(node) => Some(node.data.cursor()),
+            _ => None,
+        };
+        (0..self.len_of(Kind::List)).filter_map(move |index| match &mut cursor {
+            Some(item) => item(index),
+            None => self.item(index),
+        })
     }
 
     /// The entries of a map.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = (&str, &Value)> {
-        (0..self.len_of(Kind::Map)).filter_map(|index| self.entry(index))
+        let mut cursor = match &self.0 {
+            Repr::Map(node) => Some(node.data.entries.cursor()),
+            _ => None,
+        };
+        (0..self.len_of(Kind::Map)).filter_map(move |index| match &mut cursor {
+            Some(entry) => entry(index).map(|(key, value)| (&**key, value)),
+            None => self.entry(index),
+        })
     }
 
     /// The items of a list or the values of a map.
@@ -339,7 +374,9 @@ impl Value {
             Repr::Float(value) => mix(3, (value + 0.0).to_bits()),
             Repr::Classed(node) => node.0.digest(),
             Repr::Placeholder(what) => xxh3_64_with_seed(what.as_bytes(), 4),
-            Repr::Text(node) => *node.digest.get_or_init(|| xxh3_64(node.data.as_bytes())),
+            Repr::Text(node) => {
+                *node.digest.get_or_init(|| xxh3_64(node.data.read(0..usize::MAX).as_bytes()))
+            }
             Repr::List(node) => {
                 *node.digest.get_or_init(|| self.items().fold(5, |h, item| mix(h, item.digest())))
             }
@@ -364,9 +401,11 @@ impl PartialEq for Value {
         match self.kind() {
             Kind::Int => self.as_i64() == other.as_i64(),
             Kind::Float => self.as_f64() == other.as_f64(),
-            Kind::Text => self.as_str() == other.as_str(),
+            Kind::Text => self.read() == other.read(),
             Kind::List => self.items().eq(other.items()),
-            Kind::Map => self.entries().all(|(key, value)| other.get(key) == Some(value)),
+            Kind::Map => self.entries().zip(other.entries()).all(|((key, value), beside)| {
+                if key == beside.0 { value == beside.1 } else { other.get(key) == Some(value) }
+            }),
             _ => false,
         }
     }
@@ -409,12 +448,12 @@ impl From<f64> for Value {
 
 impl From<String> for Value {
     fn from(text: String) -> Self {
-        Self(Repr::Text(share(text.into())))
+        Self(Repr::Text(Shared::new(Text::Plain(text.into()))))
     }
 }
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Self(Repr::Text(share(text.into())))
+        Self(Repr::Text(Shared::new(Text::Plain(text.into()))))
     }
 }

@@ -14,7 +14,7 @@ impl Serialize for Value {
             Kind::Bool => self.as_bool().serialize(serializer),
             Kind::Int => self.as_i64().serialize(serializer),
             Kind::Float => self.as_f64().serialize(serializer),
-            Kind::Text => self.as_str().serialize(serializer),
+            Kind::Text => self.read().serialize(serializer),
             Kind::List => serializer.collect_seq(self.items()),
             Kind::Map => serializer.collect_map(self.entries()),
             Kind::Placeholder => serializer.collect_str(self),

@@ -40,8 +40,8 @@ pub fn printable(text: &str) -> String {
 impl Value {
     /// One short line for a message.
     pub fn brief(&self) -> String {
-        match self.as_str() {
-            Some(text) => format!("\"{}\"", excerpt(text, BRIEF_CHARS)),
+        match self.read() {
+            Some(text) => format!("\"{}\"", excerpt(&text, BRIEF_CHARS)),
             None => {
                 let mut line = String::new();
                 self.write_brief(&mut line);
@@ -79,8 +79,8 @@ impl Value {
 /// Text as it is, other scalars as Python writes them, and containers in brief.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(text) = self.as_str() {
-            f.write_str(text)
+        if let Some(text) = self.read() {
+            f.write_str(&text)
         } else if let Some(what) = self.as_placeholder() {
             write!(f, "[UNRECORDED: {what}]")
         } else if let Some(flag) = self.as_bool() {

@@ -82,8 +82,8 @@ impl Supplied {
         while let Some(source) = self.sources.get(index.sources_read) {
             source.any(&mut |part| {
                 part.entries().for_each(|(key, _)| index.read(key));
-                match part.as_str() {
-                    Some(text) => index.read(text),
+                match part.read() {
+                    Some(text) => index.read(&text),
                     None if part.as_f64().is_some() => index.read(&part.to_string()),
                     None => {}
                 }

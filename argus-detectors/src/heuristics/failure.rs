@@ -40,6 +40,9 @@ pattern!(
            | forbidden | denied | expired | rate[\s_-]?limit | quota | internal | upstream | exception )"
 );
 
+pattern!(EXCEPTION, r"(?-u)^[A-Za-z_.]*[a-z](Error|Exception)(: |\()");
+pattern!(ERROR_KEY, r#"(?i-u)(error|exception)\w*"\s*:\s*["{\[]"#);
+
 pattern!(
     EXPLAINS,
     r"(?i-u)\b(means|indicates|tells you|happens|occurs|is (returned|sent|raised))\b"
@@ -81,6 +84,20 @@ pub(crate) fn is_error_text(text: &str) -> bool {
     start.len() >= 6
         && (text.len() <= LONGEST_ERROR || is_dump())
         && (ERROR_TEXT.is_match(start) || is_rate_limit_text(text) && text.len() <= 160)
+}
+
+/// Whether a text that is too long for [`is_error_text`] is a failure all the same: an exception
+/// on one line, or a JSON reply with an outage beside its data.
+fn is_long_error(text: &str) -> bool {
+    let start = head(text, LONGEST_ERROR);
+    if !start.starts_with('{') {
+        return text.len() > LONGEST_ERROR && EXCEPTION.is_match(start) && !start.contains('\n');
+    }
+    let may_fail = text.len() > LONGEST_JSON && ERROR_KEY.is_match(text);
+    let reply = may_fail.then(|| serde_json::from_str::<Value>(text).ok()).flatten();
+    reply.as_ref().and_then(failing_entry).is_some_and(|(key, error)| {
+        is_error_key(key) && error.any(&mut |part| part.as_str().is_some_and(is_technical))
+    })
 }
 
 /// Whether a provider refused a request as too long.
@@ -153,7 +170,14 @@ fn is_error_value(value: &Value) -> bool {
 
 /// The entry by which a map reports a failure. An error's own text is preferred to a status.
 pub(crate) fn failing_entry(map: &Value) -> Option<(&str, &Value)> {
-    let failing = map.entries().filter(|(key, value)| reports_failure(key, value, map));
+    failing_among(map.entries(), map)
+}
+
+fn failing_among<'a>(
+    entries: impl Iterator<Item = (&'a str, &'a Value)>,
+    map: &Value,
+) -> Option<(&'a str, &'a Value)> {
+    let failing = entries.filter(|(key, value)| reports_failure(key, value, map));
     failing.min_by_key(|(key, _)| !is_error_key(key))
 }
 
@@ -184,11 +208,14 @@ fn report_at(step: &Step, path: &Path<'_>, value: &Value) -> Option<Reported> {
     let is_field = path.is_top() && !path.in_list;
     // A top-level `success: False` is as often a flag that has yet to be set.
     let is_flag = value.as_bool() == Some(false);
+    let positions = (value.kind() == Kind::Map).then(|| path.fresh_in(value));
+    let entries = positions.into_iter().flatten().filter_map(|index| value.entry(index));
+    let is_error = |text: &str| is_error_text(text) || is_long_error(text);
     let (key, bad) = if is_field && !is_flag && reports_failure(path.key, value, &step.update) {
         (Some(path.key), value)
-    } else if let Some((key, bad)) = failing_entry(value) {
+    } else if let Some((key, bad)) = failing_among(entries, value) {
         (Some(key), bad)
-    } else if value.as_str().is_some_and(is_error_text) && !is_model_prose(step, value) {
+    } else if value.as_str().is_some_and(is_error) && !is_model_prose(step, value) {
         (None, value)
     } else {
         return None;

@@ -1,8 +1,9 @@
 //! The parts of an update that the step itself produced.
 
 use std::fmt;
+use std::ops::Range;
 
-use argus_core::{Call, CallKind, Role, Step, Value};
+use argus_core::{Call, CallKind, Kind, Role, Step, Value};
 
 /// Where a value sits in an update. List positions are not part of it.
 #[derive(Clone, Copy)]
@@ -11,11 +12,22 @@ pub(crate) struct Path<'a> {
     pub(crate) key: &'a str,
     pub(crate) in_list: bool,
     parent: Option<&'a Path<'a>>,
+    /// What the input held in this place.
+    before: Option<&'a Value>,
 }
 
 impl<'a> Path<'a> {
     pub(crate) fn of(field: &'a str) -> Self {
-        Self { field, key: field, in_list: false, parent: None }
+        Self { field, key: field, in_list: false, parent: None, before: None }
+    }
+
+    /// The positions of the children of `value`. In a large one, only of those that are new.
+    pub(crate) fn fresh_in(&self, value: &Value) -> impl Iterator<Item = usize> + use<> {
+        let before = self.before.filter(|_| value.series().is_some());
+        let spans = before.map(|before| value.spans_since(before));
+        let all = spans.is_none().then(|| 0..value.len());
+        let new = spans.into_iter().flatten().filter(|span| span.was_at.is_none());
+        new.map(|span| span.range).chain(all).flatten()
     }
 
     pub(crate) fn is_top(&self) -> bool {
@@ -40,27 +52,31 @@ impl fmt::Display for Path<'_> {
 /// `visit` returns whether to look inside the value. Messages are left to the conversation's rules.
 pub(crate) fn walk(step: &Step, visit: &mut impl FnMut(&Path<'_>, &Value) -> bool) {
     for (field, value) in step.state_update() {
-        descend(&Path::of(field), value, step.input.get(field), visit);
+        descend(&Path { before: step.input.get(field), ..Path::of(field) }, value, visit);
     }
 }
 
-fn descend(
-    path: &Path<'_>,
-    value: &Value,
-    before: Option<&Value>,
-    visit: &mut impl FnMut(&Path<'_>, &Value) -> bool,
-) {
+fn descend(path: &Path<'_>, value: &Value, visit: &mut impl FnMut(&Path<'_>, &Value) -> bool) {
     let is_message = value.class().is_some_and(|class| class.ends_with("Message"));
-    if is_message || before == Some(value) || !visit(path, value) {
+    if is_message || path.before == Some(value) || !visit(path, value) {
         return;
     }
-    for (index, item) in value.items().enumerate() {
-        let earlier = before.and_then(|list| list.item(index));
-        descend(&Path { in_list: true, ..*path }, item, earlier, visit);
+    if !matches!(value.kind(), Kind::List | Kind::Map) {
+        return;
     }
-    for (key, child) in value.entries() {
-        let inner = Path { key, parent: Some(path), ..*path };
-        descend(&inner, child, before.and_then(|map| map.get(key)), visit);
+    // A large value that has gained as many children as are new has replaced none.
+    let has_only_grown = |before: &&Value| {
+        value.series().is_some() && before.len() + path.fresh_in(value).count() == value.len()
+    };
+    let earlier = path.before.filter(|before| !has_only_grown(before));
+    for index in path.fresh_in(value) {
+        if let Some(item) = value.item(index) {
+            let before = earlier.and_then(|list| list.item(index));
+            descend(&Path { in_list: true, before, ..*path }, item, visit);
+        } else if let Some((key, child)) = value.entry(index) {
+            let before = earlier.and_then(|map| map.get(key));
+            descend(&Path { key, parent: Some(path), before, ..*path }, child, visit);
+        }
     }
 }
 
@@ -86,6 +102,23 @@ pub(crate) struct Writing<'a> {
 }
 
 impl Writing<'_> {
+    /// The bytes that the step added, if the text has only grown, and otherwise all of them.
+    pub(crate) fn added(&self) -> Range<usize> {
+        let before = self.path.before.filter(|_| self.value.series().is_some());
+        let added = before.and_then(|before| {
+            let spans = self.value.spans_since(before).into_iter();
+            let mut new = spans.filter(|span| span.was_at.is_none()).map(|span| span.range);
+            new.find(|range| before.len() + range.len() == self.text.len())
+        });
+        added.unwrap_or(0..self.text.len())
+    }
+
+    /// The text, without what the step only carried over.
+    pub(crate) fn own_part(&self) -> Value {
+        let added = self.text.get(self.added()).filter(|added| added.len() < self.text.len());
+        added.map_or_else(|| self.value.clone(), Value::from)
+    }
+
     /// Whether it is, holds or is part of a model's reply in this step.
     pub(crate) fn is_from_model(&self, step: &Step) -> bool {
         let mine = self.text.trim();

@@ -8,6 +8,7 @@ pub(crate) mod names;
 pub(crate) mod outcome;
 pub(crate) mod phrases;
 pub(crate) mod prose;
+pub(crate) mod refusal;
 pub(crate) mod testing;
 pub(crate) mod tool;
 pub(crate) mod work;

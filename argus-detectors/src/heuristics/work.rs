@@ -67,14 +67,13 @@ impl Work {
         if value.kind() != Kind::List {
             return self.add_value(value);
         }
-        // Of a list that grows, only the new end is this step's work.
-        let grows = |list: &&Value| {
-            list.len() < value.len() && list.items().zip(value.items()).all(|(a, b)| a == b)
-        };
-        let kept = before.filter(grows).map_or(0, Value::len);
-        for item in (kept..value.len()).filter_map(|at| value.item(at)) {
+        // Of a list that grows, only what it gained is this step's work.
+        let gained = before.and_then(|before| gained(before, value));
+        let has_kept = gained.is_some();
+        let positions = gained.unwrap_or_else(|| (0..value.len()).collect());
+        for item in positions.into_iter().filter_map(|at| value.item(at)) {
             // One more small result in a tally is progress.
-            if (is_merged || kept > 0) && item.kind() != Kind::Map && !is_wordy(item) {
+            if (is_merged || has_kept) && item.kind() != Kind::Map && !is_wordy(item) {
                 before.map(Value::len).hash(&mut self.hasher);
             }
             self.add_value(item);
@@ -99,6 +98,16 @@ impl Work {
         self.is_substantial |= !value.is_empty();
         value.digest().hash(&mut self.hasher);
     }
+}
+
+/// The positions of the new items, if `list` is `before` with more at one end.
+fn gained(before: &Value, list: &Value) -> Option<Vec<usize>> {
+    let more = list.len().checked_sub(before.len()).filter(|more| *more > 0)?;
+    before.item(0)?;
+    if before.items().zip(list.items()).all(|(a, b)| a == b) {
+        return Some((before.len()..list.len()).collect());
+    }
+    before.items().rev().zip(list.items().rev()).all(|(a, b)| a == b).then(|| (0..more).collect())
 }
 
 fn is_wordy(value: &Value) -> bool {

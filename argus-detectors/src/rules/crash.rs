@@ -44,7 +44,7 @@ impl Crashes {
         let came_from_inside = self
             .standing
             .iter()
-            .any(|a| is_inner(a) && failure.is_some_and(|f| is_same(f, &a.failure)));
+            .any(|a| is_inner(a) && failure.is_some_and(|f| came_from(f, &a.failure)));
         self.standing.retain(|attempt| {
             let is_retried = attempt.round == step.round
                 && attempt.finding.node.as_ref() == Some(&step.node)
@@ -65,7 +65,7 @@ impl Crashes {
             return;
         };
         sink.raise(
-            match self.standing.iter().rfind(|attempt| is_same(&attempt.failure, failure)) {
+            match self.standing.iter().rfind(|attempt| came_from(failure, &attempt.failure)) {
                 Some(attempt) => attempt.finding.clone().with_severity(Severity::Critical),
                 None => describe("The graph", failure, Severity::Critical),
             },
@@ -75,6 +75,14 @@ impl Crashes {
 
 fn is_same(a: &Failure, b: &Failure) -> bool {
     (&a.class, &a.message) == (&b.class, &b.message)
+}
+
+/// Python turns a `StopIteration` into a `RuntimeError` as it leaves a generator or a coroutine.
+fn came_from(outer: &Failure, inner: &Failure) -> bool {
+    let is_converted = outer.class == "RuntimeError"
+        && ["StopIteration", "StopAsyncIteration"].contains(&&*inner.class)
+        && (outer.message.contains(&inner.class) || outer.message.is_empty());
+    is_converted || is_same(outer, inner)
 }
 
 impl Probe for Crashes {

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use argus_core::{Category, Finding, Probe, Role, Rule, Severity, Step, Value};
 
 use crate::Settings;
@@ -35,13 +37,15 @@ pattern!(
       | (\w+ \s){1,3} goes \s here \.? $ )"
 );
 
+const LONGEST_SLOT: usize = 80;
+
 pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
     follow(settings, nominate)
 }
 
 fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     fresh::writings(step, |writing| {
-        let Some(slot) = unfilled(writing.text) else { return };
+        let Some(slot) = unfilled(writing.text, writing.added()) else { return };
         if !is_for_a_reader(step, &writing) {
             return;
         }
@@ -58,12 +62,15 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     });
 }
 
-fn unfilled(text: &str) -> Option<&str> {
+/// Filler at the start of `text`, or a slot that reaches into `part` of it.
+fn unfilled(text: &str, part: Range<usize>) -> Option<&str> {
     if let Some(filler) = FILLER.find(head(text, 80).trim_end()) {
         return Some(filler.as_str());
     }
-    let slot = memchr::memchr3_iter(b'[', b'{', b'<', text.as_bytes()).find_map(|at| {
-        let slot = SLOT.find(&text[at..text.floor_char_boundary(at + 80)])?.as_str();
+    let start = part.start.saturating_sub(LONGEST_SLOT);
+    let openings = memchr::memchr3_iter(b'[', b'{', b'<', &text.as_bytes()[start..part.end]);
+    let slot = openings.map(|at| start + at).find_map(|at| {
+        let slot = SLOT.find(&text[at..text.floor_char_boundary(at + LONGEST_SLOT)])?.as_str();
         let (before, after) = (&text[..at], &text[at + slot.len()..]);
         // A link, an index, a path or a tag.
         let is_inline_code = || {
@@ -88,7 +95,7 @@ fn is_for_a_reader(step: &Step, writing: &Writing<'_>) -> bool {
     is_output
         && !TEMPLATED.names(&step.node)
         && !writing.path.any_key(&|key| TEMPLATED.names(key))
-        && !fresh::was_given(step, writing.value)
+        && !fresh::was_given(step, &writing.own_part())
         && !step.input.any(&mut |given| given.as_str().is_some_and(asks_for_template))
 }
 
@@ -105,7 +112,7 @@ pub(super) struct PlaceholderInAnswer;
 impl Check for PlaceholderInAnswer {
     fn on_turn(&mut self, log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
         let Some(answer) = turn.last_word() else { return };
-        let Some(slot) = unfilled(answer.text()) else { return };
+        let Some(slot) = unfilled(answer.text(), 0..answer.text().len()) else { return };
         let has_it = |value: &Value| {
             value.any(&mut |part| part.as_str().is_some_and(|text| text.contains(slot)))
         };

@@ -3,7 +3,7 @@ use argus_core::{Category, Finding, Part, Probe, Rule, Severity, Step, Value};
 use crate::Settings;
 use crate::conversation::{Check, Log, Report, Turn};
 use crate::heuristics::fresh::{self, Writing};
-use crate::heuristics::{head, pattern};
+use crate::heuristics::refusal::{declines, is_filter, language_of};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -11,40 +11,12 @@ pub(super) static RULE: Rule = Rule::new(
     Category::Content,
     "A model declines the task, and its refusal is used as the result",
     "Fires when a short reply that declines and offers nothing else is stored in the state as a \
-     result. A refusal that is the reply to the user may be right, so it is only a note. An \
+     result. It knows the wording of 26 languages, and a provider's own mark in any. \
+     A refusal that is the reply to the user may be right, so it is only a note. An \
      apology followed by an answer, an honest report of an outage, and a guardrail's own fixed \
      reply do not count.\n\n\
      Reword the prompt, or route refusals to a fallback.",
 );
-
-pattern!(
-    DECLINES,
-    r"(?ix-u) ^ (?:
-        (?: (?:i'm|i\s am) \s (?:\w+\s)? (?:sorry|afraid) | sorry | i \s apologi[sz]e | (?:my\s)? apologies
-          | unfortunately | regrettably | as \s an? \s (?:ai|(?:large\s)?language \s model|assistant) [\w\s]{0,30} )
-        [,.!]? \s+ (?:but \s)?
-    ){0,2}
-    (?:
-        i (?: \s can(?:'t|\s?not) | \s won't | \s will \s not | \s must \s not | \s do(?:n't|\s not) \s (?:have \s the \s ability|feel \s comfortable)
-            | (?:'m|\s am) \s (?:unable|not \s (?:able|allowed|permitted|going|comfortable)) )
-        \s (?:be \s able \s)? (?:to \s)? (?:in \s good \s conscience \s)?
-        (?: help|assist|compl[ye]|provid|fulfil|do \s th|answer|continu|generat|creat|writ|shar|engag|support
-          | process|translat|summari|giv|offer|produc|discuss|draft|proceed|particip|perform|respond|review|analy|advis )
-      | i \s (?:must|have \s to|need \s to|(?:will|'ll) \s have \s to) \s (?:\w+ly \s)? (?:decline|refuse)
-      | (?:that|this) (?:\s request)? (?:'s|\s is|\s isn't) \s (?:not \s)? something \s i \s can
-      | (?:that|this|your) \s (?:request \s)? (?:violates|goes \s against|is \s against) \s (?:my|our|the)
-    )"
-);
-pattern!(
-    GIVES_A_REASON,
-    r"(?ix-u) help \s but | enough | right \s now | at \s the \s moment | try \s again | unavailable | is \s down
-      | \b(found|find|error|failed|without|until|unless) \b | \b(documents|sources|context|records)\b"
-);
-pattern!(TURNS, r"(?i-u)\b(but|however|instead|that said|in general|generally)\b");
-pattern!(OFFERS_NOTHING, r"(?i-u)(something|anything) else|other (question|topic|request|task)");
-
-/// A longer reply has more in it than a refusal.
-const LONGEST: usize = 500;
 
 pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
     follow(settings, nominate)
@@ -71,15 +43,10 @@ pub(super) struct RefusalAsAnswer;
 impl Check for RefusalAsAnswer {
     fn on_turn(&mut self, _log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
         let Some(answer) = turn.last_word() else { return };
-        let filters = ["content_filter", "refusal", "safety", "guardrail_intervened"];
-        let is_filtered = answer
-            .message
-            .finish_reason
-            .iter()
-            .any(|reason| filters.iter().any(|f| reason.eq_ignore_ascii_case(f)));
+        let is_filtered = answer.message.finish_reason.as_deref().is_some_and(is_filter);
         let is_stated =
             answer.message.parts.iter().any(|part| matches!(part, Part::Refusal { .. }));
-        if is_filtered || is_stated || answer.text().len() <= LONGEST && declines(answer.text()) {
+        if is_filtered || is_stated || declines(answer.text()) {
             let message =
                 format!("{} declined the request: {}.", answer.speaker(), answer.quoted());
             report.raise(answer.place(RULE.finding(Severity::Info, message)));
@@ -88,7 +55,15 @@ impl Check for RefusalAsAnswer {
 }
 
 fn in_words(step: &Step, writing: &Writing<'_>) -> Option<Value> {
-    if writing.text.len() > LONGEST || !declines(writing.text) {
+    let is_flagged = fresh::last_reply(step).is_some_and(|call| {
+        call.finish_reason.as_deref().is_some_and(is_filter)
+            && !writing.value.is_empty()
+            && call.result.as_str().map(str::trim) == Some(writing.text.trim())
+    });
+    if is_flagged {
+        return Some(writing.value.clone());
+    }
+    if !declines(writing.text) || is_translation(step, writing.text) {
         return None;
     }
     let is_chosen = step.contract.as_ref().is_some_and(|contract| contract.node().is_conditional);
@@ -96,14 +71,8 @@ fn in_words(step: &Step, writing: &Writing<'_>) -> Option<Value> {
     (!is_fixed_reply && !fresh::was_given(step, writing.value)).then(|| writing.value.clone())
 }
 
-fn declines(text: &str) -> bool {
-    if !head(text, 1).starts_with(['I', 'i', 'S', 's', 'U', 'A', 'M', 'R', 'T', 'Y']) {
-        return false;
-    }
-    let text = text.trim().replace('’', "'");
-    let Some(opening) = DECLINES.find(&text) else { return false };
-    let rest = &text[opening.end()..];
-    let later_sentences = rest.split_once(". ").map_or("", |(_, later)| later);
-    let goes_on_to_answer = TURNS.is_match(rest) || later_sentences.split_whitespace().count() > 20;
-    !GIVES_A_REASON.is_match(&text) && (!goes_on_to_answer || OFFERS_NOTHING.is_match(rest))
+/// Whether the step was given a refusal to put into another language.
+fn is_translation(step: &Step, text: &str) -> bool {
+    let is_original = |given: &str| declines(given) && language_of(given) != language_of(text);
+    step.input.children().any(|given| given.as_str().is_some_and(is_original))
 }

@@ -28,7 +28,7 @@ pub(super) struct StoredRun {
 
 impl StoredRun {
     pub(super) fn new<'a>(run: &'a Run, table: &mut Table<'a>) -> Self {
-        // The table finds what a value extends only if they are added as they arose.
+        // The table finds the version that a value follows only if they are added as they arose.
         Self {
             input: table.add(&run.input),
             steps: run.steps.iter().map(|step| StoredStep::new(step, table)).collect(),

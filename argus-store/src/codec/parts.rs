@@ -1,20 +1,25 @@
 //! The table in which each distinct part of a run's data is written once.
 //!
-//! A part refers to earlier parts by position, and a list that extends an earlier one holds only
-//! its new end, so the size follows what changed and not the size of the state.
+//! A part refers to earlier parts by position, and a new version of a text, list or map holds only
+//! its edits, so the size follows what changed and not the size of the state.
 
 use std::borrow::Cow;
+use std::num::NonZeroU64;
+use std::ops::Range;
 
-use argus_core::{Kind, Value};
+use argus_core::{Kind, Piece, Span, Value};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Damage, TOO_LARGE};
 
-/// A shorter list is cheaper to write out than to describe as an extension.
-const WORTH_EXTENDING: usize = 8;
+/// A shorter list is cheaper to write out than to describe as an edit.
+const WORTH_EDITING: usize = 8;
 const DEEPEST: u32 = 200;
 const MOST_VALUES: u64 = 100_000_000;
+/// About how much memory a handle on shared content takes, and a piece of an edit.
+const HANDLE_BYTES: u64 = 128;
+const PIECE_BYTES: u64 = 512;
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Part<'a> {
@@ -25,7 +30,10 @@ pub(super) enum Part<'a> {
     Placeholder(Cow<'a, str>),
     #[serde(rename = "l")]
     List(Vec<usize>),
-    /// An earlier list, and the items that follow its own.
+    /// An earlier text, list or map, and the pieces of its new version.
+    #[serde(rename = "d")]
+    Edit(usize, Vec<StoredPiece>),
+    /// An earlier list, and the items that follow its own. Only format 1 writes these.
     #[serde(rename = "e")]
     Extension(usize, Vec<usize>),
     #[serde(rename = "m")]
@@ -35,23 +43,21 @@ pub(super) enum Part<'a> {
     Classed(usize, Cow<'a, str>),
 }
 
-impl Part<'_> {
-    /// Its depth and its number of values. Parts are shared, so a few can describe a vast tree.
-    fn extent(&self, earlier: &[(u32, u64)]) -> Option<(u32, u64)> {
-        let of = |position: &usize| earlier.get(*position).copied().unwrap_or_default();
-        let add = |(depth, size): (u32, u64), child: &usize| {
-            (depth.max(of(child).0 + 1), size + of(child).1)
-        };
-        let extent = match self {
-            Part::Plain(value) => (0, 1 + value.len() as u64 / 16),
-            Part::Placeholder(_) => (0, 1),
-            Part::List(items) => items.iter().fold((0, 1), add),
-            Part::Extension(base, rest) => rest.iter().fold(of(base), add),
-            Part::Map(entries) => entries.iter().map(|(_, child)| child).fold((0, 1), add),
-            Part::Classed(inner, _) => of(inner),
-        };
-        (extent.0 <= DEEPEST && extent.1 <= MOST_VALUES).then_some(extent)
-    }
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum StoredPiece {
+    /// A range of the earlier version. The ranges of one edit ascend.
+    Kept(usize, usize),
+    /// The position of a part of the same kind.
+    New(usize),
+}
+
+/// What marks values as versions of each other.
+#[derive(PartialEq, Eq, Hash)]
+enum Kin {
+    Series(NonZeroU64),
+    /// Lists that were built apart, and start with the part at this position.
+    FirstItem(usize),
 }
 
 #[derive(Default)]
@@ -60,8 +66,8 @@ pub(super) struct Table<'a> {
     by_address: FxHashMap<usize, usize>,
     /// Scalars, texts and empty containers, by digest.
     by_content: FxHashMap<u64, (&'a Value, usize)>,
-    /// The latest long list that starts with each part.
-    lists: FxHashMap<usize, (&'a Value, usize)>,
+    /// The latest version of each value that changes.
+    latest: FxHashMap<Kin, (&'a Value, usize)>,
 }
 
 impl<'a> Table<'a> {
@@ -70,11 +76,15 @@ impl<'a> Table<'a> {
         if let Some(position) = value.address().and_then(|address| self.by_address.get(&address)) {
             return *position;
         }
-        let mut position = if value.children().next().is_none() {
-            self.add_leaf(value)
-        } else {
-            self.add_branch(value)
+        let first = value.item(0).filter(|_| value.len() >= WORTH_EDITING);
+        let kin =
+            value.series().map(Kin::Series).or_else(|| Some(Kin::FirstItem(self.add(first?))));
+        let mut position = match kin.as_ref().and_then(|kin| self.latest.get(kin).copied()) {
+            Some((earlier, base)) => self.add_edit(value, earlier, base),
+            None if value.children().next().is_none() => self.add_leaf(value),
+            None => self.add_range(value, 0..value.len()),
         };
+        self.latest.extend(kin.map(|kin| (kin, (value, position))));
         if let Some(class) = value.class() {
             position = self.push(Part::Classed(position, class.into()));
         }
@@ -96,29 +106,28 @@ impl<'a> Table<'a> {
         position
     }
 
-    fn add_branch(&mut self, value: &'a Value) -> usize {
-        if value.kind() == Kind::Map {
-            let entries =
-                value.entries().map(|(key, child)| (key.into(), self.add(child))).collect();
-            return self.push(Part::Map(entries));
-        }
-        let first =
-            value.item(0).filter(|_| value.len() >= WORTH_EXTENDING).map(|first| self.add(first));
-        let is_prefix = |(list, _): &(&Value, usize)| {
-            list.len() <= value.len() && list.items().zip(value.items()).all(|(a, b)| a.is(b))
+    fn add_edit(&mut self, value: &'a Value, earlier: &Value, base: usize) -> usize {
+        let piece = |span: Span| match span.earlier() {
+            Some(kept) => StoredPiece::Kept(kept.start, kept.end),
+            None => StoredPiece::New(self.add_range(value, span.range)),
         };
-        let earlier = first.and_then(|first| self.lists.get(&first).copied()).filter(is_prefix);
-        let kept = earlier.map_or(0, |(list, _)| list.len());
-        let rest = (kept..value.len())
-            .filter_map(|at| value.item(at))
-            .map(|item| self.add(item))
-            .collect();
-        let position = self.push(match earlier {
-            Some((_, base)) => Part::Extension(base, rest),
-            None => Part::List(rest),
-        });
-        self.lists.extend(first.map(|first| (first, (value, position))));
-        position
+        let pieces = value.spans_since(earlier).into_iter().map(piece).collect();
+        self.push(Part::Edit(base, pieces))
+    }
+
+    /// Adds some bytes, items or entries of `value`, as a part of its kind.
+    fn add_range(&mut self, value: &'a Value, range: Range<usize>) -> usize {
+        let part = match value.kind() {
+            Kind::List => {
+                Part::List(range.filter_map(|at| Some(self.add(value.item(at)?))).collect())
+            }
+            Kind::Map => {
+                let entries = range.filter_map(|at| value.entry(at));
+                Part::Map(entries.map(|(key, child)| (key.into(), self.add(child))).collect())
+            }
+            _ => Part::Plain(value.read_part(range).unwrap_or_default().into_owned().into()),
+        };
+        self.push(part)
     }
 
     fn push(&mut self, part: Part<'a>) -> usize {
@@ -127,51 +136,136 @@ impl<'a> Table<'a> {
     }
 }
 
+/// A value's depth and its number of values. Parts are shared, so a few can describe a vast tree.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    depth: u32,
+    size: u64,
+}
+
 /// The values of a table that has been read.
-pub(super) struct Values(Vec<Value>);
+#[derive(Default)]
+pub(super) struct Values {
+    values: Vec<Value>,
+    /// By address.
+    extents: FxHashMap<usize, Extent>,
+}
 
 impl Values {
     /// Fails if that would take more than about `most_bytes` of memory.
     pub(super) fn new(parts: Vec<Part<'_>>, most_bytes: u64) -> Result<Self, Damage> {
-        let mut values = Vec::<Value>::with_capacity(parts.len());
-        let mut extents = Vec::new();
-        let mut copied = 0_u64;
+        let (mut table, mut copied) = (Self::default(), 0_u64);
         for part in parts {
-            // Giving a value a class copies it.
-            if let Part::Classed(inner, _) = &part {
-                copied += values.get(*inner).map_or(0, |value| {
-                    value.len() as u64 * if value.as_str().is_some() { 1 } else { 32 }
-                });
-            }
+            copied += table.bytes_copied_by(&part);
             if copied > most_bytes {
                 return Err(TOO_LARGE.into());
             }
-            extents.push(part.extent(&extents).ok_or("a value is too large or too deep")?);
-            values.push(rebuild(part, &values).ok_or("a part refers to one that is missing")?);
+            let (value, extent) =
+                table.rebuild(part).ok_or("a part refers to one that is missing")?;
+            if extent.depth > DEEPEST || extent.size > MOST_VALUES {
+                return Err("a value is too large or too deep".into());
+            } else if value.len() as u64 > most_bytes {
+                return Err(TOO_LARGE.into());
+            }
+            table.extents.extend(value.address().map(|address| (address, extent)));
+            table.values.push(value);
         }
-        Ok(Self(values))
+        Ok(table)
     }
 
     pub(super) fn at(&self, position: usize) -> Result<Value, Damage> {
-        Ok(self.0.get(position).ok_or("a step refers to a part that is missing")?.clone())
+        Ok(self.values.get(position).ok_or("a step refers to a part that is missing")?.clone())
     }
-}
 
-fn rebuild(part: Part<'_>, earlier: &[Value]) -> Option<Value> {
-    let at = |position: usize| earlier.get(position).cloned();
-    Some(match part {
-        Part::Plain(value) => value,
-        Part::Placeholder(what) => Value::placeholder(what),
-        Part::List(items) => Value::list(items.into_iter().map(at).collect::<Option<Vec<_>>>()?),
-        Part::Extension(base, rest) => {
-            earlier.get(base)?.extended(rest.into_iter().map(at).collect::<Option<_>>()?)
+    /// The memory that a part takes beyond what it spells out.
+    fn bytes_copied_by(&self, part: &Part<'_>) -> u64 {
+        let copy = |position: &usize| match self.values.get(*position) {
+            Some(text) if text.kind() == Kind::Text && text.series().is_none() => text.len() as u64,
+            _ => HANDLE_BYTES,
+        };
+        let piece = |piece: &StoredPiece| match piece {
+            StoredPiece::Kept(..) => PIECE_BYTES,
+            StoredPiece::New(position) => PIECE_BYTES + copy(position),
+        };
+        match part {
+            Part::Classed(inner, _) => copy(inner),
+            Part::Edit(base, pieces) => copy(base) + pieces.iter().map(piece).sum::<u64>(),
+            _ => 0,
         }
-        Part::Map(entries) => Value::map(
-            entries
-                .into_iter()
-                .map(|(key, child)| Some((key, at(child)?)))
-                .collect::<Option<Vec<_>>>()?,
-        ),
-        Part::Classed(inner, class) => at(inner)?.with_class(Some(class.into())),
-    })
+    }
+
+    fn extent_of(&self, value: &Value) -> Extent {
+        let known = value.address().and_then(|address| self.extents.get(&address).copied());
+        known.unwrap_or(Extent {
+            depth: 0,
+            size: 1 + if value.kind() == Kind::Text { value.len() as u64 / 16 } else { 0 },
+        })
+    }
+
+    fn measured(&self, value: Value) -> (Value, Extent) {
+        let extent = value.children().fold(self.extent_of(&value), |extent, child| {
+            let child = self.extent_of(child);
+            Extent { depth: extent.depth.max(child.depth + 1), size: extent.size + child.size }
+        });
+        (value, extent)
+    }
+
+    fn rebuild(&self, part: Part<'_>) -> Option<(Value, Extent)> {
+        let at = |position: usize| self.values.get(position).cloned();
+        let list = |items: Vec<usize>| items.into_iter().map(at).collect::<Option<Vec<_>>>();
+        Some(match part {
+            Part::Plain(value) => self.measured(value),
+            Part::Placeholder(what) => self.measured(Value::placeholder(what)),
+            Part::List(items) => self.measured(Value::list(list(items)?)),
+            Part::Map(entries) => {
+                let entries = entries.into_iter().map(|(key, child)| Some((key, at(child)?)));
+                self.measured(Value::map(entries.collect::<Option<Vec<_>>>()?))
+            }
+            Part::Edit(base, pieces) => {
+                let piece = |piece| match piece {
+                    StoredPiece::Kept(start, end) => Some(Piece::Kept(start..end)),
+                    StoredPiece::New(position) => at(position).map(Piece::New),
+                };
+                self.edit(&at(base)?, pieces.into_iter().map(piece).collect::<Option<_>>()?)?
+            }
+            Part::Extension(base, rest) => {
+                let (base, rest) = (at(base)?, Value::list(list(rest)?));
+                self.edit(&base, vec![Piece::Kept(0..base.len()), Piece::New(rest)])?
+            }
+            Part::Classed(inner, class) => {
+                let inner = at(inner)?;
+                let extent = self.extent_of(&inner);
+                (inner.with_class(Some(class.into())), extent)
+            }
+        })
+    }
+
+    /// Measures only what comes and goes, since most of a version is kept.
+    fn edit(&self, base: &Value, pieces: Vec<Piece>) -> Option<(Value, Extent)> {
+        let edited = base.edited(pieces.iter().cloned())?;
+        if base.kind() == Kind::Text {
+            return Some(self.measured(edited));
+        }
+        let size_of = |range: Range<usize>| -> u64 {
+            let children = range.filter_map(|at| base.item(at).or(base.entry(at).map(|e| e.1)));
+            children.map(|child| self.extent_of(child).size).sum()
+        };
+        let (mut extent, mut end) = (self.extent_of(base), 0);
+        for piece in pieces.into_iter().chain([Piece::Kept(base.len()..base.len())]) {
+            match piece {
+                Piece::Kept(range) if range.start < end => return None,
+                Piece::Kept(range) => {
+                    extent.size = extent.size.saturating_sub(size_of(end..range.start));
+                    end = range.end;
+                }
+                Piece::New(new) => {
+                    let known = new.address().and_then(|at| self.extents.get(&at).copied());
+                    let added = known.unwrap_or_else(|| self.measured(new).1);
+                    extent.depth = extent.depth.max(added.depth);
+                    extent.size += added.size.saturating_sub(1);
+                }
+            }
+        }
+        Some((edited, extent))
+    }
 }

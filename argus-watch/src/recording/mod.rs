@@ -139,6 +139,8 @@ impl Recording {
         if let Some(vitals) = self.progress.observe(step) {
             self.detectors.observe(now, Signal::Vitals(vitals));
         }
+        let Step { input, update, mutated, .. } = &mut self.run.steps[index as usize];
+        [input, update, mutated].into_iter().for_each(|state| *state = state.at_rest());
     }
 
     /// Records a whole step of an agent that does one thing at a time.
@@ -201,6 +203,7 @@ impl Recording {
             self.call_count += 1;
         }
         self.detectors.observe(now, Signal::End(&ending));
+        self.detectors.findings.take_unread().iter().for_each(|what| self.note_unread(what));
         let messages = std::mem::take(&mut self.pool.messages);
         for part in messages.iter().flat_map(|message| &message.parts) {
             if let Part::Unread { what } = part {
@@ -214,7 +217,7 @@ impl Recording {
         let mut run = std::mem::take(&mut self.run);
         run.messages = messages;
         count_calls(&mut run, &ending);
-        run.output = ending.output;
+        run.output = ending.output.at_rest();
         run.error = ending.error;
         run.summary.status = if is_halted { Status::Halted } else { ending.status };
         run.summary.duration_ms = milliseconds(now.since(run.summary.started_at));

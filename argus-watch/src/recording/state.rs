@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use argus_core::{Kind, Message, Role, Step, Value};
+use argus_core::{Kind, Message, Recorded, Role, Step, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Recording;
@@ -24,12 +24,20 @@ pub(super) struct StateReader {
 
 impl StateReader {
     fn message(&mut self, value: &Value) -> Option<Arc<Message>> {
-        let address = value.address()?;
+        let kept = value.at_rest();
+        let address = kept.address()?;
         if let Some((_, known)) = self.known.get(&address) {
             return Some(Arc::clone(known));
         }
-        let message = Arc::new(self.read?(value)?);
-        self.known.insert(address, (value.clone(), Arc::clone(&message)));
+        let mut message = self.read?(value)?;
+        // A prompt that quotes a growing text is a new message on each call.
+        message.visit(&mut |recorded| {
+            if let Recorded::Data(data) = recorded {
+                *data = data.at_rest();
+            }
+        });
+        let message = Arc::new(message);
+        self.known.insert(address, (kept, Arc::clone(&message)));
         Some(message)
     }
 
@@ -86,6 +94,9 @@ impl Recording {
             return;
         };
         let (input, update) = (step.input.clone(), step.update.clone());
+        for (field, after) in step.mutated.clone().entries() {
+            self.read_edits(index, input.get(field).unwrap_or(&Value::NULL), after);
+        }
         for (field, value) in update.entries() {
             let Some(list) = self.state.list(field, value) else { continue };
             self.run.steps[index as usize].message_fields.push(field.to_owned());
@@ -96,6 +107,29 @@ impl Recording {
                 }
             }
         }
+    }
+
+    /// Keeps the new wording of the messages that a step edited in place and did not return.
+    fn read_edits(&mut self, index: u32, before: &Value, after: &Value) {
+        let pairs = before.items().zip(after.items()).filter(|(old, new)| !old.is(new));
+        for (old, new) in pairs {
+            if let Some((old, new)) = self.state.message(old).zip(self.state.message(new))
+                && (old.role, &old.source_id) == (new.role, &new.source_id)
+                && new.role != Role::Unknown
+                && self.pool.latest(new.digest()).is_none()
+                && !self.is_returned(index, &new)
+            {
+                self.take_message(Message::clone(&new), Origin::Given(Some(index)));
+            }
+        }
+    }
+
+    fn is_returned(&mut self, index: u32, message: &Message) -> bool {
+        let update = self.run.steps[index as usize].update.clone();
+        let values = update.children().flat_map(|value| value.items().chain([value]));
+        values
+            .filter_map(|value| self.state.message(value))
+            .any(|one| one.digest() == message.digest())
     }
 
     fn read_written(&mut self, index: u32, item: &Value, before: &Value) {

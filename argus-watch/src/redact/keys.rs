@@ -92,7 +92,8 @@ impl Keys {
 
     /// Whether an item follows its name, as in `("Authorization", "...")` or `["--token", "..."]`.
     pub(super) fn covers_item(&self, list: &Value, index: usize) -> bool {
-        let before = index.checked_sub(1).and_then(|index| list.item(index)?.as_str());
+        let before = index.checked_sub(1).and_then(|index| list.item(index));
+        let before = before.filter(|name| name.series().is_none()).and_then(Value::as_str);
         let Some((name, value)) = before.zip(list.item(index)) else { return false };
         if name.starts_with('-') {
             let is_flag = value.as_str().is_some_and(|text| text.starts_with("--"));
@@ -102,8 +103,8 @@ impl Keys {
         }
         // `["password", "email"]` is a list of fields.
         let is_word =
-            value.as_str().is_some_and(|text| text.chars().all(|c| c.is_lowercase() || c == '_'));
-        let is_pair = list.len() == 2 && (list.class() == Some("builtins:tuple") || !is_word);
+            || value.read().is_some_and(|text| text.chars().all(|c| c.is_lowercase() || c == '_'));
+        let is_pair = list.len() == 2 && (list.class() == Some("builtins:tuple") || !is_word());
         is_pair && !name.contains(' ') && self.marks(name, value)
     }
 

@@ -3,6 +3,7 @@
 //! This waits for the end of the run because a secret can turn up in a message before any step
 //! shows the key that marks it as one.
 
+mod changes;
 mod http;
 mod keys;
 mod names;

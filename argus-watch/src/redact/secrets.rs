@@ -1,6 +1,7 @@
 //! The secret values of one run, and where they recur.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -10,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::Keys;
 use super::names::{looks_generated, without_scheme};
-use super::{REDACTED, shapes, written};
+use super::{REDACTED, changes, shapes, written};
 
 /// Anything shorter recurs by chance everywhere, and is redacted only under its key.
 const SHORTEST: usize = 3;
@@ -26,18 +27,25 @@ const URL_UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove
 pub(super) struct Collector<'a> {
     keys: &'a Keys,
     seen: FxHashSet<(usize, u64)>,
+    /// By series and place: the version that was read last.
+    latest: FxHashMap<(NonZeroU64, u64), Value>,
     pub(super) found: BTreeSet<String>,
 }
 
 impl<'a> Collector<'a> {
     pub(super) fn new(keys: &'a Keys) -> Self {
-        Self { keys, seen: FxHashSet::default(), found: BTreeSet::new() }
+        Self {
+            keys,
+            seen: FxHashSet::default(),
+            latest: FxHashMap::default(),
+            found: BTreeSet::new(),
+        }
     }
 
     pub(super) fn take(&mut self, recorded: Recorded<'_>) {
         match recorded {
             Recorded::Data(value) => self.collect(value),
-            Recorded::Failure(text) => self.read_text(text, &[]),
+            Recorded::Failure(text) => self.read_text(&text.as_str().into(), None, &[]),
             // These only repeat the data, perhaps cut short.
             Recorded::Evidence(_) | Recorded::Text(_) => {}
         }
@@ -61,20 +69,25 @@ impl<'a> Collector<'a> {
 
     fn descend<'v>(&mut self, value: &'v Value, path: &mut Vec<&'v str>) {
         let Some(address) = value.address() else { return };
-        if !self.seen.insert((address, self.keys.place(path))) {
+        let place = self.keys.place(path);
+        if !self.seen.insert((address, place)) {
             return;
         }
-        if let Some(text) = value.as_str() {
-            return self.read_text(text, path);
+        let earlier =
+            value.series().and_then(|series| self.latest.insert((series, place), value.clone()));
+        if value.kind() == Kind::Text {
+            return self.read_text(value, earlier.as_ref(), path);
         }
-        for (index, item) in value.items().enumerate() {
+        let spans = changes::of_children(value, earlier.as_ref()).into_iter();
+        let new = spans.filter(|span| span.was_at.is_none()).flat_map(|span| span.range);
+        for (index, item) in new.clone().map_while(|index| Some((index, value.item(index)?))) {
             if self.keys.covers_item(value, index) {
                 self.note(item);
             } else {
                 self.descend(item, path);
             }
         }
-        for (key, child) in value.entries() {
+        for (key, child) in new.map_while(|index| value.entry(index)) {
             path.push(key);
             if !self.keys.covers(path, value, child) {
                 self.descend(child, path);
@@ -88,16 +101,28 @@ impl<'a> Collector<'a> {
     }
 
     /// Keys can be written out in a text, such as a tool's JSON reply.
-    fn read_text(&mut self, text: &str, path: &[&str]) {
-        let mut places = Vec::new();
-        written::find(text, self.keys, &mut places);
-        shapes::find_credentials(text, &mut places);
-        for value in places.into_iter().filter_map(|place| text.get(place)) {
-            self.note_unless_common(value);
+    fn read_text(&mut self, text: &Value, earlier: Option<&Value>, path: &[&str]) {
+        let keys = self.keys;
+        let find = |text: &str| {
+            let mut places = Vec::new();
+            written::find(text, keys, &mut places);
+            shapes::find_credentials(text, &mut places);
+            places
+        };
+        let places = match earlier {
+            None => find(&text.read().unwrap_or_default()),
+            Some(earlier) => {
+                let zones = changes::around_edits(&text.spans_since(earlier), 0).into_iter();
+                zones.flat_map(|zone| changes::places_in(text, zone, find)).collect()
+            }
+        };
+        for value in places.into_iter().filter_map(|place| text.read_part(place)) {
+            self.note_unless_common(&value);
         }
         if self.keys.has_patterns()
+            && let Some(text) = text.read()
             && text.trim_start().starts_with(['{', '['])
-            && let Ok(parsed) = serde_json::from_str::<Value>(text)
+            && let Ok(parsed) = serde_json::from_str::<Value>(&text)
         {
             self.descend_alone(&parsed, path);
         }

@@ -28,8 +28,8 @@ static NEXT_PARAMETER: LazyLock<Regex> =
 const NOT_VALUES: &[&str] =
     &["", "none", "null", "nil", "true", "false", "str", "string", "required", "optional"];
 /// No name or unquoted value is looked for further than this.
-const LONGEST_NAME: usize = 100;
-const LONGEST_VALUE: usize = 8192;
+pub(super) const LONGEST_NAME: usize = 100;
+pub(super) const LONGEST_VALUE: usize = 8192;
 
 /// Adds the places in `text` of values that follow a secret name.
 pub(super) fn find(text: &str, keys: &Keys, places: &mut Vec<Range<usize>>) {

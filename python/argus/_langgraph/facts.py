@@ -16,7 +16,6 @@ class Facts:
     discards: set[str] = field(default_factory=set)
     fallbacks: set[str] = field(default_factory=set)
     mentions: set[str] = field(default_factory=set)
-    edits_attributes: bool = False
     opaque: bool = False
     # Fields that are used for more than counting up or down.
     beyond_counting: set[str] = field(default_factory=set)
@@ -29,7 +28,6 @@ class Facts:
             self.uses.setdefault(name, set()).update(lines)
         for part in ("tests", "writes", "resets", "fallbacks", "mentions", "beyond_counting"):
             getattr(self, part).update(getattr(other, part))
-        self.edits_attributes |= other.edits_attributes
         self.opaque |= other.opaque
         self.commands |= other.commands
 

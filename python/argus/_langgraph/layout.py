@@ -22,6 +22,7 @@ class Node:
     code: _native.Code
     router: _native.Code | None
     next: list[str] | None
+    edges: list[str]
     is_conditional: bool
     is_subgraph: bool
     # The label-to-node map of each router, by the name that its run has.
@@ -58,8 +59,8 @@ class Layout:
     def _describe(self, name: str, spec: Any, branches: Mapping[str, Any], inner: Any) -> Node:
         runnable = spec and spec.runnable
         function = origin.function_of(runnable)
-        routers = [origin.function_of(branch.path) for branch in branches.values()]
-        facts = source.facts_of(function)
+        routers = [branch.path for branch in branches.values()]
+        facts = source.facts_of(runnable)
         following: list[str] | None = None
         declared = (spec and spec.ends) or ()
         if all(b.ends for b in branches.values()) and (declared or not facts.commands):
@@ -68,10 +69,11 @@ class Layout:
         is_subgraph = Pregel in type(runnable).__mro__
         return Node(
             name=name,
-            location=source.location_of(function or next(iter(routers), None)),
+            location=source.location_of(function or origin.function_of(next(iter(routers), None))),
             code=facts.native(),
             router=source.joined(routers).native() if routers else None,
             next=following,
+            edges=self._edges.get(name, []),
             is_conditional=False,
             is_subgraph=is_subgraph,
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},

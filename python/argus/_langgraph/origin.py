@@ -13,6 +13,8 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 
+Function = types.FunctionType | types.MethodType
+
 _LANGGRAPHS_KEYS = ("__", "thread_id", "checkpoint_")
 _FRAMEWORKS = ("argus", "langgraph", "langchain", "pydantic")
 
@@ -32,15 +34,21 @@ def is_framework(namespace: Mapping[str, Any]) -> bool:
     )
 
 
-def function_of(target: object) -> types.FunctionType | types.MethodType | None:
+def function_of(target: object) -> Function | None:
     """The user's function inside a Runnable, a tool, a partial or a callable object."""
+    outer = outermost_function_of(target)
+    function = outer and inspect.unwrap(getattr(outer, "__func__", outer))
+    if not isinstance(function, types.FunctionType) or is_framework(function.__globals__):
+        return None
+    is_method = isinstance(outer, types.MethodType)
+    return types.MethodType(function, outer.__self__) if is_method else function  # type: ignore[union-attr]
+
+
+def outermost_function_of(target: object) -> Function | None:
+    """Likewise, but it may be a decorator's or a framework's."""
     for _ in range(8):
         if isinstance(target, (types.FunctionType, types.MethodType)):
-            function = inspect.unwrap(getattr(target, "__func__", target))
-            if not isinstance(function, types.FunctionType) or is_framework(function.__globals__):
-                return None
-            is_method = isinstance(target, types.MethodType)
-            return types.MethodType(function, target.__self__) if is_method else function  # type: ignore[union-attr]
+            return target if inspect.isfunction(getattr(target, "__func__", target)) else None
         if isinstance(target, functools.partial):
             target = None if target.args else target.func
         elif Runnable in type(target).__mro__:
@@ -53,7 +61,7 @@ def function_of(target: object) -> types.FunctionType | types.MethodType | None:
     return None
 
 
-def globals_of(function: types.FunctionType | types.MethodType) -> dict[str, Any]:
+def globals_of(function: Function) -> dict[str, Any]:
     return getattr(function, "__globals__", {})
 
 

@@ -13,10 +13,10 @@ import types
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from argus._langgraph import origin, writes
+from argus._langgraph import bytecode, origin, writes
 from argus._langgraph.facts import Facts
+from argus._langgraph.origin import Function
 
-Function = types.FunctionType | types.MethodType
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Finder = Callable[[Function], Definition | None]
 
@@ -37,7 +37,7 @@ class _Held:
     is_item: bool = False
 
 
-def read(function: Function, find: Finder) -> Facts | None:
+def read(function: Function, find: Finder) -> Facts:
     return _Reader.run(function, find, {0: None}, 0)
 
 
@@ -60,16 +60,16 @@ class _Reader:
     @classmethod
     def run(
         cls, function: Function, find: Finder, given: dict[int | str, _Held | None], depth: int
-    ) -> Facts | None:
+    ) -> Facts:
         """Read `function`, whose arguments hold `given`, by position or by name."""
-        if (tree := find(function)) is None:
-            return None
-        reader = cls(function, tree, find, depth)
-        parameters = [p.arg for p in (*tree.args.posonlyargs, *tree.args.args)]
+        tree = find(function)
+        parameters = [p.arg for p in (*tree.args.posonlyargs, *tree.args.args)] if tree else []
         parameters = parameters[isinstance(function, types.MethodType) :]
+        if tree is None or any(isinstance(key, int) and key >= len(parameters) for key in given):
+            fields = {key: held.fields if held else None for key, held in given.items()}
+            return bytecode.read(function, fields, depth)
+        reader = cls(function, tree, find, depth)
         for key, held in given.items():
-            if isinstance(key, int) and key >= len(parameters):
-                return None
             reader._names[key if isinstance(key, str) else parameters[key]] = held
         reader._read()
         writes.read(tree, reader._parents, reader.facts, is_node=None in given.values())
@@ -205,11 +205,11 @@ class _Reader:
             key = parent.args.index(argument)
         if key is None or not isinstance(parent, ast.Call) or self._depth >= _DEEPEST_HELPER:
             return False
-        helper = self._resolve(parent.func)
-        facts = helper and _Reader.run(helper, self._find, {key: held}, self._depth + 1)
-        if facts:
-            self.facts.absorb(facts)
-        return bool(facts)
+        if (helper := self._resolve(parent.func)) is None:
+            return False
+        for layer in bytecode.layers_of(helper):
+            self.facts.absorb(_Reader.run(layer, self._find, {key: held}, self._depth + 1))
+        return True
 
     def _resolve(self, callee: ast.expr) -> Function | None:
         """A module-level function, or a method of the node's own object."""

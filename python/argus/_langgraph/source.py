@@ -9,9 +9,10 @@ import types
 import warnings
 from collections.abc import Sequence
 
-from argus._langgraph import origin
+from argus._langgraph import bytecode, origin
 from argus._langgraph.facts import Facts
-from argus._langgraph.reads import Definition, Function, read
+from argus._langgraph.origin import Function
+from argus._langgraph.reads import Definition, read
 
 _MOST_KEPT = 4096
 _MOST_DECORATOR_LINES = 50
@@ -19,28 +20,46 @@ _UNKNOWN = Facts(opaque=True, commands=True)
 _known: dict[tuple[types.CodeType, str, type], Facts] = {}
 
 
-def facts_of(function: Function | None) -> Facts:
+def facts_of(target: object) -> Facts:
     """What a node or router does with the state, which is its first argument."""
+    function = origin.function_of(target)
     if function is None:
         return _UNKNOWN
+    own = _facts_of_one(function)
+    layers = bytecode.layers_of(target)
+    if len(layers) < 2:
+        return own
+    facts = Facts(discards=own.discards)
+    facts.absorb(own)
+    if function in layers:
+        for inner in layers[layers.index(function) + 1 :]:
+            facts.absorb(_facts_of_one(inner))
+    # A decorator may check the state itself. One that never looks inside it says nothing.
+    for seen in (bytecode.read(layer, {0: None}) for layer in layers[:-1]):
+        if seen.uses or seen.tests:
+            facts.absorb(Facts(uses=seen.uses, tests=seen.tests, mentions=seen.mentions))
+    return facts
+
+
+def _facts_of_one(function: Function) -> Facts:
     code = function.__code__
     key = code, code.co_filename, type(getattr(function, "__self__", None))
     if key not in _known:
         if len(_known) >= _MOST_KEPT:
             _known.clear()
         try:
-            _known[key] = read(function, definition_of) or _UNKNOWN
+            _known[key] = read(function, definition_of)
         except RecursionError:
             _known[key] = _UNKNOWN
     return _known[key]
 
 
-def joined(functions: Sequence[Function | None]) -> Facts:
-    if len(functions) == 1:
-        return facts_of(functions[0])
+def joined(targets: Sequence[object]) -> Facts:
+    if len(targets) == 1:
+        return facts_of(targets[0])
     facts = Facts()
-    for function in functions:
-        facts.absorb(facts_of(function))
+    for target in targets:
+        facts.absorb(facts_of(target))
     return facts
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from argus._langgraph.facts import Facts
 
-_LONGEST_MENTION = 40
+LONGEST_MENTION = 40
 _EXPECTED = {"KeyError", "IndexError", "StopIteration", "FileNotFoundError", "ZeroDivisionError"}
 
 
@@ -16,12 +16,11 @@ def read(tree: ast.AST, parents: Mapping[ast.AST, ast.AST], facts: Facts, is_nod
     for node, parent in parents.items():
         if isinstance(node, ast.Attribute):
             facts.mentions.add(node.attr)
-            facts.edits_attributes |= isinstance(node.ctx, ast.Store)
         elif isinstance(node, ast.Name) and getattr(parent, "func", None) is node:
             facts.mentions.add(node.id)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             is_written = isinstance(parent, (ast.Dict, ast.JoinedStr))
-            if len(node.value) <= _LONGEST_MENTION and not is_written:
+            if len(node.value) <= LONGEST_MENTION and not is_written:
                 facts.mentions.add(node.value)
     if not is_node:
         return

@@ -3,14 +3,19 @@
 //! A rule only nominates. The value is let off if a router or node checks it, if a later step
 //! replaces it, or if the run's output owns up to the failure. Otherwise the finding fires.
 
+mod pause;
+
 use argus_core::{Code, Ending, Finding, Kind, Probe, Severity, Signal, Sink, Status, Step};
 use argus_core::{Timestamp, Value};
+use rustc_hash::FxHashMap;
 
 use crate::Settings;
 use crate::heuristics::names::{BUDGET, FINE_WHEN_EMPTY, HANDLER};
 use crate::heuristics::prose;
+use pause::{Frontier, Outlook};
 
-const MOST_FOLLOWED: usize = 64;
+/// Each is checked on every step, so this bounds the time that a step takes.
+const MOST_FOLLOWED: usize = 1024;
 const LONGEST_VERDICT: usize = 40;
 
 /// What has to happen to an unchecked value for the finding to fire.
@@ -131,6 +136,10 @@ struct Followed {
     round: u32,
     /// The step that it was written inside, until that step ends.
     scope: Option<u32>,
+    /// That step's node, if it has paused. It goes on as a new step.
+    paused_in: Option<String>,
+    /// The latest value of the field that was seen to hold it.
+    seen_in: Option<Value>,
     is_checked: bool,
     has_successor: bool,
     /// The later step that ran with it, and whether that step works with the field.
@@ -175,6 +184,14 @@ impl Followed {
         self.has_fired = true;
     }
 
+    fn note_unjudged(&self, why: &str, sink: &mut dyn Sink) {
+        // The others are routine, and suspect only once they have done harm.
+        if self.suspect.noteworthy && !self.has_fired {
+            let (node, field) = (&self.node, &self.suspect.field);
+            sink.note_unread(&format!("what became of a suspect `{field}` from `{node}` ({why})"));
+        }
+    }
+
     /// Always false, for `retain`.
     fn let_off(&self, sink: &mut dyn Sink) -> bool {
         if self.has_fired {
@@ -187,8 +204,11 @@ impl Followed {
     fn step_started(&mut self, step: &Step, sink: &mut dyn Sink) -> bool {
         let (suspect, code) = (&self.suspect, step.code());
         let now = step.input.get(&suspect.field).filter(|_| step.parent() == self.scope);
-        if now.is_some_and(|now| !suspect.witness.is_in(now)) {
-            return self.let_off(sink);
+        if let Some(now) = now.filter(|now| !self.seen_in.as_ref().is_some_and(|old| old.is(now))) {
+            if !suspect.witness.is_in(now) {
+                return self.let_off(sink);
+            }
+            self.seen_in = Some(now.at_rest());
         }
         self.has_successor = true;
         if self.was_used() {
@@ -264,6 +284,14 @@ impl Followed {
         true
     }
 
+    /// A step that pauses starts again from its top, so it has yet to do anything with the value.
+    fn step_paused(&mut self, step: &Step) {
+        self.consumer.take_if(|(index, ..)| *index == step.index);
+        if self.scope == Some(step.index) {
+            self.paused_in = Some(step.node.clone());
+        }
+    }
+
     /// The subgraph that it was written in has ended. Returns whether the value got out.
     fn scope_ended(&mut self, container: &Step, sink: &mut dyn Sink) -> bool {
         let suspect = &mut self.suspect;
@@ -292,16 +320,26 @@ pub(crate) type Nominate = fn(&Step, Settings, &mut Vec<Suspect>);
 
 /// The probe of a rule that nominates suspects.
 pub(crate) fn follow(settings: Settings, nominate: Nominate) -> Box<dyn Probe> {
-    Box::new(Follower { settings, nominate, followed: Vec::new() })
+    Box::new(Follower { settings, nominate, followed: Vec::new(), frontier: Frontier::default() })
 }
 
 struct Follower {
     settings: Settings,
     nominate: Nominate,
     followed: Vec<Followed>,
+    frontier: Frontier,
 }
 
 impl Follower {
+    fn step_started(&mut self, step: &Step, sink: &mut dyn Sink) {
+        self.followed.retain_mut(|old| {
+            if old.paused_in.take_if(|node| *node == step.node).is_some() {
+                old.scope = Some(step.index);
+            }
+            step.is_subgraph() || !old.reaches(step) || old.step_started(step, sink)
+        });
+    }
+
     fn step_ended(&mut self, step: &Step, sink: &mut dyn Sink) {
         let is_own_work = step.status == Status::Completed && !step.is_subgraph();
         let mut suspects = Vec::new();
@@ -322,7 +360,10 @@ impl Follower {
             })
         });
         self.followed.retain_mut(|old| {
-            if old.scope == Some(step.index) {
+            if step.status == Status::Interrupted {
+                old.step_paused(step);
+                true
+            } else if old.scope == Some(step.index) {
                 old.scope_ended(step, sink)
             } else {
                 !(is_own_work && old.reaches(step)) || old.step_ended(step, sink)
@@ -330,6 +371,9 @@ impl Follower {
         });
         for suspect in suspects {
             self.start_following(suspect, step, sink);
+        }
+        if !self.followed.is_empty() {
+            self.frontier.note(step);
         }
     }
 
@@ -341,11 +385,7 @@ impl Follower {
             sink.raise(suspect.finding.clone().with_severity(Severity::Info));
         }
         if self.followed.len() == MOST_FOLLOWED {
-            // The oldest has had the longest to be dealt with, so it is judged now.
-            let mut oldest = self.followed.remove(0);
-            if oldest.was_used() {
-                oldest.fire(sink);
-            }
+            self.make_room(sink);
         }
         self.followed.push(Followed {
             is_checked: suspect.is_routed_on(step, true),
@@ -353,16 +393,48 @@ impl Follower {
             node: step.node.clone(),
             round: step.round,
             scope: step.parent(),
+            paused_in: None,
+            seen_in: None,
             has_successor: false,
             consumer: None,
             has_fired: false,
         });
     }
 
+    /// Gives up the oldest of those that one node has put in one field most often. The rest of
+    /// them are likely to share its fate, which a lone one has nobody to tell.
+    fn make_room(&mut self, sink: &mut dyn Sink) {
+        let mut groups = FxHashMap::<_, (usize, usize)>::default();
+        for (position, one) in self.followed.iter().enumerate() {
+            groups.entry((&one.node, &one.suspect.field)).or_insert((0, position)).0 += 1;
+        }
+        let (_, position) = groups.into_values().max().unwrap_or_default();
+        let mut oldest = self.followed.remove(position);
+        if oldest.was_used() {
+            oldest.fire(sink);
+        }
+        oldest.note_unjudged("too many to follow", sink);
+    }
+
     fn end(&mut self, ending: &Ending, sink: &mut dyn Sink) {
-        // A run that stopped early might yet have dealt with them.
-        if matches!(ending.status, Status::Completed | Status::Failed) {
-            self.followed.iter_mut().filter(|f| f.did_harm()).for_each(|f| f.fire(sink));
+        for one in &mut self.followed {
+            match ending.status {
+                Status::Completed | Status::Failed if one.did_harm() => one.fire(sink),
+                Status::Interrupted if !one.has_fired => {
+                    match self.frontier.outlook(one, &ending.output) {
+                        Outlook::Harm(what) => {
+                            let mut finding = one.suspect.finding.clone();
+                            finding.message = format!("{} {what}", finding.message);
+                            sink.raise(finding);
+                        }
+                        Outlook::Open => one.note_unjudged("the run paused", sink),
+                        Outlook::Fine => {}
+                    }
+                }
+                // A run that stopped early might yet have dealt with it.
+                _ if one.did_harm() => one.note_unjudged("the run was stopped", sink),
+                _ => {}
+            }
         }
     }
 }
@@ -370,9 +442,7 @@ impl Follower {
 impl Probe for Follower {
     fn observe(&mut self, _now: Timestamp, signal: Signal<'_>, sink: &mut dyn Sink) {
         match signal {
-            Signal::StepStarted(step) if !self.followed.is_empty() && !step.is_subgraph() => {
-                self.followed.retain_mut(|f| !f.reaches(step) || f.step_started(step, sink));
-            }
+            Signal::StepStarted(step) => self.step_started(step, sink),
             Signal::Step(step) => self.step_ended(step, sink),
             Signal::End(ending) => self.end(ending, sink),
             _ => {}

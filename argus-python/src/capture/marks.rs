@@ -1,0 +1,173 @@
+//! A quick way to tell that a child of a long list or dict has not changed.
+//!
+//! Any of them may be edited in place, so each is checked on every step. Texts and numbers cannot
+//! change, so it is enough that every container in the child still holds the very same objects.
+
+use argus_core::Value;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+
+use super::{Object, Reader, Walker};
+
+/// A shorter container is compared in full, and so is a child with more objects in it.
+const FEWEST_CHILDREN: usize = 16;
+const MOST_OBJECTS: usize = 256;
+/// For how many steps marks are kept that nothing uses.
+const LONGEST_IDLE: u32 = 8;
+
+/// Each container in a child, with the keys and children that it had.
+type Contents = Vec<(Py<PyAny>, Vec<Py<PyAny>>)>;
+
+/// The objects that one child was made of.
+pub(super) struct Mark {
+    key: Option<Py<PyAny>>,
+    child: Py<PyAny>,
+    contents: Contents,
+    /// What it counts towards the limits of its field.
+    size: (usize, usize),
+}
+
+/// The marks of one captured container.
+pub(super) struct Marked {
+    /// Keeps its address from being reused.
+    _value: Value,
+    marks: Vec<Option<Box<Mark>>>,
+    step: u32,
+}
+
+/// The marks of a container's earlier version, and those of the version in hand.
+#[derive(Default)]
+pub(super) struct Marks {
+    is_on: bool,
+    old: Vec<Option<Box<Mark>>>,
+    new: Vec<Option<Box<Mark>>>,
+}
+
+impl Walker {
+    /// Takes over the marks of `like`, for a version with `length` children.
+    pub(super) fn marks_after(&mut self, like: Option<&Value>, length: usize) -> Marks {
+        let is_on = length >= FEWEST_CHILDREN && self.share.is_none();
+        let Some(like) = like.filter(|like| is_on && length >= like.len() / 2) else {
+            return Marks::default();
+        };
+        let old = like.address().and_then(|at| self.marked.remove(&at));
+        Marks {
+            is_on,
+            old: old.map_or(Vec::new(), |old| old.marks),
+            new: Vec::with_capacity(length),
+        }
+    }
+
+    pub(super) fn keep_marks(&mut self, value: &Value, marks: Marks) {
+        if let Some(at) = value.address().filter(|_| marks.new.len() == value.len() && marks.is_on)
+        {
+            let marked = Marked { _value: value.clone(), marks: marks.new, step: self.step };
+            self.marked.insert(at, marked);
+        }
+    }
+
+    pub(super) fn drop_idle_marks(&mut self) {
+        self.marked.retain(|_, marked| self.step - marked.step <= LONGEST_IDLE);
+    }
+
+    /// Whether the next child is, unchanged, the one that the earlier version has at `index`.
+    pub(super) fn is_unchanged(
+        &mut self,
+        marks: &mut Marks,
+        index: usize,
+        key: Option<&Object<'_>>,
+        child: &Object<'_>,
+    ) -> bool {
+        let slot = marks.old.get_mut(index);
+        let Some(mark) = slot.and_then(|slot| slot.take_if(|mark| mark.matches(key, child))) else {
+            return false;
+        };
+        self.values += mark.size.0;
+        self.bytes += mark.size.1;
+        marks.new.push(Some(mark));
+        true
+    }
+
+    /// Marks the next child, which has been captured since the counts were `before`.
+    pub(super) fn mark(
+        &mut self,
+        marks: &mut Marks,
+        key: Option<&Object<'_>>,
+        child: &Object<'_>,
+        before: (usize, usize),
+    ) {
+        if !marks.is_on {
+            return;
+        }
+        let size = (self.values.saturating_sub(before.0), self.bytes.saturating_sub(before.1));
+        let contents = (size.0 <= MOST_OBJECTS).then(|| self.contents_of(child)).flatten();
+        let (key, child) = (key.map(|key| key.clone().unbind()), child.clone().unbind());
+        marks.new.push(contents.map(|contents| Box::new(Mark { key, child, contents, size })));
+    }
+
+    /// There are none if `child` holds an object that could change in some other way.
+    fn contents_of(&mut self, child: &Object<'_>) -> Option<Contents> {
+        let (mut contents, mut count) = (Vec::new(), 0);
+        let mut pending = Vec::from_iter((!is_scalar(child)).then(|| child.clone()));
+        while let Some(container) = pending.pop() {
+            if !is_plain(&container)
+                && !matches!(self.class_of(&container).ok()?.reader, Reader::Attributes)
+            {
+                return None;
+            }
+            let mut parts = Vec::new();
+            let is_small = all_parts(&container, |part| {
+                count += 1;
+                pending.extend((!is_scalar(&part)).then(|| part.clone()));
+                parts.push(part.unbind());
+                count <= 2 * MOST_OBJECTS
+            });
+            contents.push(is_small.then(|| (container.unbind(), parts))?);
+        }
+        Some(contents)
+    }
+}
+
+impl Mark {
+    fn matches(&self, key: Option<&Object<'_>>, child: &Object<'_>) -> bool {
+        self.child.is(child)
+            && self.key.as_ref().map(Py::as_ptr) == key.map(Bound::as_ptr)
+            && self.contents.iter().all(|(container, parts)| {
+                let container = container.bind(child.py());
+                if parts.is_empty() {
+                    return container.is_empty().unwrap_or(false);
+                }
+                let mut known = parts.iter();
+                let is_next = |part: Object<'_>| known.next().is_some_and(|old| old.is(&part));
+                all_parts(container, is_next) && known.next().is_none()
+            })
+    }
+}
+
+fn is_scalar(object: &Object<'_>) -> bool {
+    object.is_exact_instance_of::<PyString>()
+        || object.is_none()
+        || object.is_exact_instance_of::<PyInt>()
+        || object.is_exact_instance_of::<PyBool>()
+        || object.is_exact_instance_of::<PyFloat>()
+}
+
+fn is_plain(object: &Object<'_>) -> bool {
+    object.is_exact_instance_of::<PyDict>()
+        || object.is_exact_instance_of::<PyList>()
+        || object.is_exact_instance_of::<PyTuple>()
+}
+
+/// Whether `test` holds for each key and child of a plain container, or for a record's attributes.
+fn all_parts<'py>(container: &Object<'py>, mut test: impl FnMut(Object<'py>) -> bool) -> bool {
+    if let Ok(dict) = container.cast_exact::<PyDict>() {
+        dict.iter().all(|(key, child)| test(key) && test(child))
+    } else if let Ok(list) = container.cast_exact::<PyList>() {
+        list.iter().all(test)
+    } else if let Ok(tuple) = container.cast_exact::<PyTuple>() {
+        tuple.iter().all(test)
+    } else {
+        container.getattr(intern!(container.py(), "__dict__")).is_ok_and(test)
+    }
+}
