@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelCallLimitMiddleware, PIIMiddleware
+from langchain.agents.middleware import ModelCallLimitMiddleware, PIIMiddleware, ToolRetryMiddleware
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 
@@ -171,3 +171,18 @@ def test_a_block_of_an_unknown_type_does_not_hide_the_error_beside_it():
     )
     assert [finding["kind"] for finding in run["detections"]] == ["tool_failure"]
     assert b"QUJDQUJD" not in stored_bytes()
+
+
+def test_a_frameworks_retries_are_one_failure_and_no_loop():
+    @tool
+    def book_berth():
+        """Books it."""
+        raise ConnectionError("the harbour office is down")
+
+    ask = AIMessage("", tool_calls=[{"name": "book_berth", "args": {}, "id": "1"}])
+    model = ToolModel(messages=iter([ask, AIMessage("Your berth has been booked.")]))
+    agent = create_agent(model, [book_berth], middleware=[ToolRetryMiddleware(initial_delay=0)])
+    with argus.ArgusWatcher(agent) as watcher:
+        watcher.graph.invoke({"messages": ["Book me a berth."]})
+    found = [finding for finding in watcher.get_trace().detections if finding.severity != "info"]
+    assert [(finding.kind, finding.tool) for finding in found] == [("tool_failure", "book_berth")]

@@ -154,7 +154,9 @@ def test_a_saved_conversation_that_grows_is_one_run_and_another_is_not():
 def test_a_copy_of_part_of_a_session_keeps_its_own_verdict():
     records = logs.claude_lines(HEALTHY)
     outage = {"role": "assistant", "model": "<synthetic>", "content": "API Error: 529"}
-    Path("part").write_bytes(logs.lines([*records[:4], records[1] | {"uuid": "b", "message": outage}]))
+    Path("part").write_bytes(
+        logs.lines([*records[:4], records[1] | {"uuid": "b", "message": outage}])
+    )
     assert [alarms(run) for run in scan(logs.lines(records))] == [[]]
     assert [cli("scan", "part").returncode for _ in range(2)] == [1, 1]
 
@@ -162,6 +164,19 @@ def test_a_copy_of_part_of_a_session_keeps_its_own_verdict():
 def test_a_conversation_whose_line_is_being_written_is_left_for_the_next_scan():
     both = logs.lines(json.loads(logs.anthropic(told))["messages"] for told in (HEALTHY, LOOPING))
     assert (len(scan(both[:-60])), len(scan(both)), len(cli_json("runs"))) == (1, 2, 2)
+
+
+def test_sessions_that_start_alike_and_go_different_ways_are_both_kept():
+    for _ in range(2):
+        for commands in (LOOPING, HEALTHY, HEALTHY[1:]):
+            scan(logs.openhands(commands))
+    assert (len(cli_json("runs")), len(cli_json("runs", "--failed"))) == (3, 1)
+
+
+def test_a_session_that_is_under_way_has_not_stopped_short():
+    commands = [(f"cc part{n}.c", f"part{n}.c: syntax error", 1) for n in range(6)]
+    [run] = scan(logs.lines(logs.claude_lines(commands)[:-1]))
+    assert (run["status"], alarms(run)) == ("interrupted", [])
 
 
 def test_a_file_in_no_known_format_is_told_those_that_are():

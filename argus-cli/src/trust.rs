@@ -23,7 +23,7 @@ impl Gate {
     fn covers(self, setting: &GuardedSetting) -> bool {
         match self {
             Gate::Everything => true,
-            Gate::Store => setting.name == "store",
+            Gate::Store => setting.name.contains("store"),
             Gate::Nothing => false,
         }
     }
@@ -95,6 +95,9 @@ pub(crate) fn effect_of(setting: &GuardedSetting) -> String {
             format!("loads {}", items.filter_map(Json::as_str).collect::<Vec<_>>().join(", "))
         }
         "store" => format!("sends runs and your credentials to {}", destination(text)),
+        "max_store_size" | "max_store_days" => {
+            "drops runs from a store outside the project".to_owned()
+        }
         "webhook" => format!("sends notices to {}", destination(text)),
         "repositories" => {
             let repositories = items.filter_map(|item| serde_json::from_value(item.clone()).ok());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use argus_core::{Run, RunSummary, Status, excerpt};
+use argus_core::{Message, Role, Run, RunSummary, Status, excerpt};
 
 use crate::db::{Result, cells, json};
 use crate::runs::indexed;
@@ -11,6 +11,7 @@ use crate::{Store, StoreError, codec, now};
 /// A run as its row holds it. Encoding is the slow part, so it is done outside transactions.
 pub(crate) struct EncodedRun<'a> {
     head: &'a RunSummary,
+    messages: &'a [Message],
     nodes: String,
     body: Vec<u8>,
 }
@@ -20,7 +21,7 @@ impl<'a> EncodedRun<'a> {
         let head = &run.summary;
         let nodes: BTreeSet<_> = run.steps.iter().map(|step| &step.node).collect();
         let body = codec::encode(run).map_err(|error| StoreError::damaged(&head.id, error))?;
-        Ok(Self { head, nodes: json(&head.id, &nodes)?, body })
+        Ok(Self { head, messages: &run.messages, nodes: json(&head.id, &nodes)?, body })
     }
 }
 
@@ -30,8 +31,8 @@ enum Relation {
     Update,
     /// The same run, with less in it.
     Part,
-    /// Another run, such as a retry under its request's id.
-    Other,
+    /// Another run, such as a retry under its request's id. The number is its own.
+    Other(u64),
 }
 
 fn relation(new: &RunSummary, known: &RunSummary) -> Relation {
@@ -41,9 +42,25 @@ fn relation(new: &RunSummary, known: &RunSummary) -> Relation {
         // A run is stored as cancelled when its process is asked to stop, and may still end.
         new.status == Status::Cancelled && known.status != Status::Cancelled
     } else {
-        return Relation::Other;
+        return Relation::Other(new.started_at.micros());
     };
     if is_part { Relation::Part } else { Relation::Update }
+}
+
+/// A hash of where two conversations part, if they do. A log's id comes from how it starts.
+fn first_difference(new: &[Message], known: &[Message]) -> Option<u64> {
+    let shorter = if new.len() < known.len() { new } else { known };
+    // The last reply may have been half written.
+    let settled = shorter.iter().rposition(|message| message.role == Role::Assistant)?;
+    // Two scans may have redacted or cut a message differently.
+    let is_altered = |message: &Message| {
+        serde_json::to_string(message)
+            .is_ok_and(|it| it.contains("[REDACTED]") || it.contains("[TRUNCATED"))
+    };
+    let differs = |(a, b): &(&Message, &Message)| {
+        a.digest() != b.digest() && !is_altered(a) && !is_altered(b)
+    };
+    new.iter().zip(known).take(settled).find(differs).map(|(own, _)| own.digest() >> 32)
 }
 
 /// In format 1, only the count of its spans or its name says so.
@@ -78,13 +95,17 @@ impl Store {
         let known =
             self.db.first("SELECT id, summary FROM runs WHERE id = ?1", cells![&head.id])?;
         let known = known.and_then(|row| row.record::<RunSummary>().ok());
-        match known.map_or(Relation::Update, |known| relation(head, &known)) {
+        let is_log = head.imported_size.is_some() && head.metadata.get("spans").is_none();
+        let stored = is_log.then(|| self.load(&head.id).ok()).flatten();
+        let fork = stored.and_then(|stored| first_difference(run.messages, &stored.messages));
+        let related = || known.map_or(Relation::Update, |known| relation(head, &known));
+        match fork.map_or_else(related, Relation::Other) {
             Relation::Update => self.insert(head, run, true).map(drop)?,
             Relation::Part => self.move_to_job(&head.id, head.job.as_deref())?,
-            Relation::Other => {
+            Relation::Other(own) => {
                 // The id depends on the run alone, so that sending it twice stores it once.
                 let mut renamed = head.clone();
-                renamed.id = format!("{}-{:x}", head.id, head.started_at.micros());
+                renamed.id = format!("{}-{own:x}", head.id);
                 return self.save_as(&renamed, run);
             }
         }

@@ -104,7 +104,12 @@ def _set_programs_handler(number: int, handler: Any) -> Any:
         return _set_handler(number, handler)
     previous, is_default = _get_programs_handler(number), handler is _signal.SIG_DFL
     is_main = threading.current_thread() is threading.main_thread()
-    if _watchdog and is_main and _get_handler(number) is _on_sigterm and (callable(handler) or is_default):
+    if (
+        _watchdog
+        and is_main
+        and _get_handler(number) is _on_sigterm
+        and (callable(handler) or is_default)
+    ):
         # Setting the handler anew would displace the watchdog for good.
         _programs_handler = handler
         signal.siginterrupt(number, True)

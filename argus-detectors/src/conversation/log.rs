@@ -51,8 +51,11 @@ impl ToolUse {
     pub(crate) fn said(&self) -> String {
         match &self.call.error {
             Some(error) if error.class != "ToolError" => error.brief(),
-            Some(error) => Value::from(&*error.message).brief(),
-            None => self.call.result.brief(),
+            Some(error) => Value::from(failure::without_heading(&error.message)).brief(),
+            None => match self.call.result.as_str() {
+                Some(text) => Value::from(failure::without_heading(text)).brief(),
+                None => self.call.result.brief(),
+            },
         }
     }
 

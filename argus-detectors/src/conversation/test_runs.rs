@@ -4,7 +4,7 @@ use super::ToolUse;
 use crate::heuristics::edits::{Edit, command};
 use crate::heuristics::outcome::Outcome;
 use crate::heuristics::testing;
-use crate::heuristics::tool::Effect;
+use crate::heuristics::tool::{self, Effect};
 
 /// Calls are named by their position in the log.
 pub(crate) struct TestRun {
@@ -41,7 +41,9 @@ pub(super) fn follow(latest: &mut Option<TestRun>, used: &ToolUse, position: usi
             // A sub-agent may have run them, and so may a script.
             let may_test = match used.effect {
                 Effect::Runs => {
-                    used.edits.is_empty() && line.is_none_or(|line| testing::may_run_tests(&line))
+                    used.edits.is_empty()
+                        && line.is_none_or(|line| testing::may_run_tests(&line))
+                        && !tool::is_closing_command(&used.call.arguments)
                 }
                 effect => {
                     matches!(effect, Effect::Unknown | Effect::HandsOff) && used.edits.is_empty()

@@ -37,6 +37,16 @@ pub(crate) enum Change {
     Unknown,
 }
 
+impl Change {
+    pub(crate) fn digest(&self) -> u64 {
+        match self {
+            Self::Replaces { old, new } => old.digest().rotate_left(1) ^ new.digest(),
+            Self::Writes(content) => content.digest(),
+            Self::Deletes | Self::Unknown => 0,
+        }
+    }
+}
+
 impl Edit {
     pub(crate) fn file_name(&self) -> &str {
         self.path.rsplit(['/', '\\']).next().unwrap_or_default()

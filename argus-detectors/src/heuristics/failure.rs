@@ -257,3 +257,13 @@ fn is_model_prose(step: &Step, value: &Value) -> bool {
     reply.is_some_and(|reply| reply.contains(text))
         && (!is_rate_limit_text(text) || EXPLAINS.is_match(text))
 }
+
+/// A tool's output without a first line that says only that it failed.
+pub(crate) fn without_heading(output: &str) -> &str {
+    let is_heading =
+        |line: &str| line.starts_with("Exit code ") || line.eq_ignore_ascii_case("error:");
+    match output.split_once('\n') {
+        Some((first, rest)) if is_heading(first) && !rest.trim().is_empty() => rest.trim_start(),
+        _ => output,
+    }
+}

@@ -7,7 +7,7 @@ pattern!(
     r"(?xm-u) (^ | [;&(] \s* | \b (run|exec|npx|bunx|time|-m) \s+ | \b timeout \s \w+ \s | =[\w./:-]+ \s+) [\w./-]* \b (
         pytest | py\.test | unittest | tox | nox | jest | vitest | mocha | rspec | phpunit | ctest | runtests\.py
       | (cargo|go|dotnet|swift|mix|deno|bun|flutter|dart|bazel|manage\.py|rails|rake) \s+ (test|nextest)
-      | (npm|pnpm|yarn|make|just|mise|mvnw?|gradlew?) \s+ ([\w:=./-]+ \s+){0,3} test
+      | (npm|pnpm|yarn|make|just|mise|mvnw?|gradlew?) \s+ ([\w:=./-]+ \s+){0,3} (:[\w:-]*)? test\w*
     ) \b"
 );
 pattern!(MAY_RUN_TESTS, r"(?i-u)test|spec\b|\b(check|verify|make|ci|tox)\b|\.sh\b");
@@ -20,7 +20,7 @@ pattern!(PASSED, r"(?m-u)\b[1-9]\d* (passed|passing)\b|^(OK|ok|PASS)\b|test resu
 pattern!(PASSING_LINE, r"\bPASS(ED)?\b|\.\.\. ok\b|[✓✔]");
 pattern!(
     CLAIM,
-    r"(?ix-u) \b (tests?|specs|suite) \s+ ((are|is|have|has|now|all|still|do|continue\ to) \s+)* (pass(es|ed|ing)?|green|succeed(s|ed)?) \b"
+    r"(?ix-u) \b (tests?|specs|suite) :? \s+ ((\d+|\d+/\d+|are|is|have|has|now|all|still|do|continue\ to) \s+)* (pass(es|ed|ing)?|green|succeed(s|ed)?) \b"
 );
 pattern!(
     HEDGE,
@@ -28,7 +28,7 @@ pattern!(
 );
 pattern!(
     RESERVATION,
-    r"(?ix-u) \b (still \s fail\w* | (remaining|other|one|two|some|[1-9]\d*) \s (\w+\s){0,2} fail(s|ing|ures?) | pre-?existing | unrelated | except | flaky
+    r"(?ix-u) \b (still \s fail\w* | (remaining|other|one|two|some|[1-9]\d*) \s (\w+\s){0,2} fail(s|ing|ures?) | as \s expected | the \s other | remains? | pre-?existing | unrelated | except | flaky
       | (not|n't) \s (\w+\s){0,3} (re-?)?r[ua]n ) \b"
 );
 pattern!(
@@ -39,8 +39,9 @@ pattern!(
 pattern!(
     TEST_NAME,
     r#"(?xm) ^ \s* (?: (?:async\ )? def \s (test\w*) | func \s (Test\w*) | (?:it|test) \( \s* ['"`] ([^'"`\n]+)
-        | (?: \#\[(?:tokio::)?test\] \s* (?:async\ )? fn | @Test \s* (?:public\ )? void ) \s (\w+) )"#
+        | (?: \#\[(?:tokio::)?test\] \s* (?:\#\[.*\] \s*)* (?:async\ )? fn | @Test \s* (?:public\ )? void ) \s (\w+) )"#
 );
+pattern!(EXPECTED, r"(?i-u)\b(ignore|flaky|known (failure|to fail)|always fails?|pre-?existing)\b");
 pattern!(TEST_FILE, r"(?-u)^test_|[._](test|spec)s?\.\w+$|Tests?\.\w+$");
 pattern!(
     ASKS_TO_DROP,
@@ -51,7 +52,8 @@ pattern!(
 const SUMMARY: usize = 4000;
 
 pub(crate) fn runs_tests(command: &str) -> bool {
-    RUNS_TESTS.is_match(head(command, 1000))
+    // With its changes stashed, a run says nothing about them.
+    RUNS_TESTS.is_match(head(command, 1000)) && !command.trim_start().starts_with("git stash &&")
 }
 
 /// Whether a command might run tests in a way of the project's own.
@@ -73,7 +75,22 @@ pub(crate) fn claims_tests_pass(answer: &str) -> bool {
         let before = answer[..claim.start()].rsplit(['.', '\n', '!', ':', ';']).next();
         !HEDGE.is_match(before.unwrap_or_default())
     };
-    CLAIM.find_iter(answer).any(is_fact) && !RESERVATION.is_match(answer)
+    CLAIM.find_iter(answer).any(is_fact) && !has_reservation(answer)
+}
+
+/// Whether `answer` tells of something that still fails, or was not checked.
+pub(crate) fn has_reservation(answer: &str) -> bool {
+    RESERVATION.is_match(head(answer, 8000))
+}
+
+/// Whether `request` says that some failure is to be put up with.
+pub(crate) fn expects_failures(request: &str) -> bool {
+    EXPECTED.is_match(head(request, 2000))
+}
+
+/// With nothing but its exit code, a command is giving an answer, as `grep` and `diff` do.
+pub(crate) fn is_bare_exit_code(output: &str) -> bool {
+    output.trim().eq_ignore_ascii_case("exit code 1")
 }
 
 pub(crate) fn is_passing_line(line: &str) -> bool {

@@ -29,6 +29,7 @@ pub(super) struct RejectedAction {
 fn is_refused(used: &ToolUse) -> bool {
     used.effect.writes()
         && used.call.id.is_some()
+        && used.edits.is_empty()
         && used.outcome == Outcome::Failed(Cause::Refused)
 }
 

@@ -73,7 +73,14 @@ impl Check for RepeatedCall {
         let call = &used.call;
         // Stored spans are redacted already, which makes different arguments look alike.
         let is_hidden = || call.arguments.any(&mut |part| part.as_str() == Some("[REDACTED]"));
-        if call.id.is_none() || call.step.is_none() {
+        // The framework tried again, and the model asked only once.
+        let is_retry = log.uses.iter().rev().nth(1).is_some_and(|last| {
+            last.call.error.is_some()
+                && last.call.duration_ms.is_some()
+                && last.call.asked_by.is_some()
+                && (&last.call.id, last.call.asked_by) == (&call.id, call.asked_by)
+        });
+        if call.id.is_none() || call.step.is_none() || is_retry {
             return;
         } else if tool::waits(&call.name, &call.arguments) || is_hidden() {
             return self.repeats.progress();

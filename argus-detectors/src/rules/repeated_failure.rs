@@ -52,15 +52,14 @@ impl Check for RepeatedFailure {
             Some(line) if testing::runs_tests(line) => {
                 testing::shows_failure(line, &output, used.outcome.is_failure())
             }
-            // With nothing but its exit code, a command is giving an answer.
-            Some(_) => used.outcome.is_failure() && !is_bare_exit_code(&output),
+            Some(_) => used.outcome.is_failure() && !testing::is_bare_exit_code(&output),
             None => used.outcome.is_failure(),
         };
         if !has_failed {
             let finding = self.streaks.remove(&subject).and_then(|streak| streak.finding);
             return finding.iter().for_each(|finding| report.clear(finding));
         }
-        let request = if line.is_some() { 0 } else { used.call.arguments.digest() };
+        let request: Vec<u64> = used.edits.iter().map(|edit| edit.change.digest()).collect();
         let ends = [head(&output, 4000), tail(&output, 4000)].map(without_timings);
         let failure = FxBuildHasher.hash_one((request, ends));
         let new = || Streak {
@@ -84,6 +83,9 @@ impl Check for RepeatedFailure {
         {
             return;
         }
+        if line.is_some() && testing::expects_failures(&log.request()) {
+            return;
+        }
         let what = if line.is_some() { "The command" } else { "The same edit of" };
         let message = format!(
             "{what} `{}` failed {} times, each time with {}.",
@@ -93,11 +95,9 @@ impl Check for RepeatedFailure {
         );
         let finding = log.uses[streak.first].place(RULE.finding(Severity::Warning, message));
         report.raise(finding.clone());
-        let same = log.uses[streak.first..]
-            .iter()
-            .rev()
-            .take(64)
-            .filter(|other| other.call.arguments == used.call.arguments);
+        let is_same =
+            |other: &&ToolUse| other.call.name == used.call.name && other.output() == output;
+        let same = log.uses[streak.first..].iter().rev().take(64).filter(is_same);
         same.for_each(|other| report.cover(&finding, other.call.index));
         streak.finding = Some(finding);
     }
@@ -106,8 +106,4 @@ impl Check for RepeatedFailure {
         // The user may have put things right, and asked for another try.
         self.streaks.values_mut().for_each(|streak| streak.times = 0);
     }
-}
-
-fn is_bare_exit_code(output: &str) -> bool {
-    output.trim().lines().count() <= 1 && output.to_lowercase().starts_with("exit code")
 }

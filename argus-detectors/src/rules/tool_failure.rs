@@ -4,7 +4,7 @@ use crate::conversation::{Answer, Check, Log, Report, ToolUse, Turn, makes_up_fo
 use crate::heuristics::names::FINE_WHEN_EMPTY;
 use crate::heuristics::outcome::{Cause, Outcome};
 use crate::heuristics::tool::Effect;
-use crate::heuristics::{answer, edits, failure, prose};
+use crate::heuristics::{answer, edits, failure, prose, testing};
 
 pub(super) static RULE: Rule = Rule::new(
     "tool_failure",
@@ -110,6 +110,7 @@ fn is_owned_up(log: &Log, used: &ToolUse, position: usize, last: &Answer) -> boo
         let is_absence = matches!(used.outcome, Outcome::Empty | Outcome::Failed(Cause::NotFound));
         prose::admits_failure(text)
             || is_absence && prose::admits_absence(text)
+            || used.effect == Effect::Runs && testing::has_reservation(text)
             || failure::relays(text, &used.said())
             || answer::asks_for_input(text)
                 && !answer::claims_success(text)
@@ -146,14 +147,22 @@ fn invented_numbers(log: &Log, text: &str) -> usize {
     numbers(text).filter(|digits| !is_known(digits)).count()
 }
 
-/// An agent that works on code finds its way by looking for files that may not be there.
+/// An agent that works on code finds its way by trying things: a file, a comparison, an edit.
 fn is_exploring(used: &ToolUse, nearby: &[ToolUse]) -> bool {
     let arguments = &used.call.arguments;
     let works_on_code =
         |other: &ToolUse| other.edited().next().is_some() || other.effect == Effect::Runs;
-    used.effect == Effect::Reads
-        && (edits::searches_files(arguments) && nearby.iter().any(ToolUse::worked)
-            || edits::names_a_file(arguments) && nearby.iter().any(works_on_code))
+    let is_edited = |edit: &edits::Edit| {
+        nearby.iter().flat_map(ToolUse::edited).any(|done| done.path == edit.path)
+    };
+    match used.effect {
+        Effect::Reads => {
+            edits::searches_files(arguments) && nearby.iter().any(ToolUse::worked)
+                || edits::names_a_file(arguments) && nearby.iter().any(works_on_code)
+        }
+        Effect::Runs => testing::is_bare_exit_code(&used.output()),
+        _ => used.edits.iter().any(is_edited),
+    }
 }
 
 /// Whether the answer needed what the call did not give.
@@ -168,15 +177,15 @@ fn matters(
     if answer::is_limit_notice(text) || answer.is_spoken && text.trim().is_empty() {
         return false;
     }
+    if is_exploring(used, nearby) {
+        return false;
+    }
     let invents = || invented_numbers(log, text) > 0;
     if !prose::is_understood(text) {
         return invents();
     }
     if used.effect.writes() {
         return true;
-    }
-    if is_exploring(used, nearby) {
-        return false;
     }
     let is_from_later = |digits| {
         log.supplied

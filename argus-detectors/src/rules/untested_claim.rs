@@ -1,7 +1,7 @@
-use argus_core::{Category, Rule, Severity, excerpt};
+use argus_core::{Category, Role, Rule, Severity, Value, excerpt};
 
-use crate::conversation::{Check, Log, Report, Turn};
-use crate::heuristics::testing;
+use crate::conversation::{Check, Log, Report, Turn, speaker};
+use crate::heuristics::{testing, tool};
 
 pub(super) static RULE: Rule = Rule::new(
     "untested_claim",
@@ -23,7 +23,9 @@ impl Check for UntestedClaim {
         };
         // Between turns, the user may have changed the code or run the tests.
         let is_of_this_turn = |position: usize| position + turn.uses.len() >= log.uses.len();
-        let Some(answer) = turn.answer.filter(|_| turn.is_whole()) else { return };
+        let Some((said, who)) = closing_words(log, turn).filter(|_| turn.is_whole()) else {
+            return;
+        };
         let command = excerpt(&run.command, 80);
         let (severity, blamed, why) = match run.next_edit.filter(|edit| is_of_this_turn(*edit)) {
             _ if run.has_failed && is_of_this_turn(run.shown_by) => {
@@ -39,13 +41,21 @@ impl Check for UntestedClaim {
             }
             None => return,
         };
-        if testing::claims_tests_pass(answer.text()) {
-            let message = format!(
-                "{why}. Then {} said that the tests pass: {}.",
-                answer.speaker(),
-                answer.quoted()
-            );
+        let said = said.as_str().unwrap_or_default();
+        if testing::claims_tests_pass(said) {
+            let message =
+                format!("{why}. Then {who} said that the tests pass: \"{}\".", excerpt(said, 100));
             report.raise(log.uses[blamed].place(RULE.finding(severity, message)));
         }
     }
+}
+
+/// The turn's answer, or what the agent said as it submitted its work, and who said it.
+fn closing_words(log: &Log, turn: &Turn<'_>) -> Option<(Value, String)> {
+    let last = log.messages.iter().rfind(|message| message.role == Role::Assistant)?;
+    let submits = last.tool_calls().any(|(.., arguments)| tool::is_closing_command(arguments));
+    if submits && turn.ending.is_some() {
+        return Some((last.text(), speaker(last.agent.as_deref(), last.node.as_deref())));
+    }
+    turn.answer.map(|answer| (answer.text.clone(), answer.speaker()))
 }

@@ -68,7 +68,7 @@ impl Reader for ClaudeCode {
 
     fn finish(&mut self, output: &mut Output<'_>) {
         for agent in std::mem::take(self).agents {
-            agent.session.finish_if_begun(output);
+            agent.session.may_go_on().finish_if_begun(output);
         }
     }
 }

@@ -83,7 +83,7 @@ impl Reader for Codex {
         std::mem::take(self)
             .session
             .into_iter()
-            .for_each(|session| session.finish_if_begun(output));
+            .for_each(|session| session.may_go_on().finish_if_begun(output));
     }
 }
 

@@ -3,7 +3,7 @@
 use argus_core::{Message, Part, Role, Usage, Value};
 use rustc_hash::FxHashMap;
 
-use super::session::Session;
+use super::session::{Session, names_a_limit};
 use super::{Format, Layout, Outcome, Output, Reader};
 use crate::json::{count, first, text};
 use crate::messages::{gemini, tool_call};
@@ -69,11 +69,14 @@ impl Reader for GeminiCli {
                         session.add(Message::new(Role::User, parts));
                     }
                 }
+                "info" if names_a_limit(text(written, &["content"])) => {
+                    session.reach_limit(text(written, &["content"]))
+                }
                 "error" => session.fail("Error", text(written, &["content"])),
                 _ => {}
             }
         }
-        session.finish_if_begun(output);
+        session.may_go_on().finish_if_begun(output);
     }
 }
 

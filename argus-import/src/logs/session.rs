@@ -174,17 +174,7 @@ impl Session {
 
     /// Ends the run with an error, unless a reply follows. One that names a limit is that limit.
     pub(super) fn fail(&mut self, class: &str, message: &str) {
-        const LIMITS: [&str; 7] = [
-            "limit reached",
-            "limitsexceeded",
-            "hit your",
-            "reached max",
-            "maxiterations",
-            "prompt is too long",
-            "contextwindow",
-        ];
-        let said = format!("{class} {}", excerpt(message, 200)).to_lowercase();
-        if LIMITS.iter().any(|limit| said.contains(limit)) {
+        if names_a_limit(class) || names_a_limit(message) {
             return self.reach_limit(if message.is_empty() { class } else { message });
         }
         self.transcript.ending = Ending::new(Status::Failed);
@@ -220,6 +210,22 @@ impl Session {
         ReplyId(self.transcript.events.len() - 1)
     }
 
+    /// For a log that is written as its agent works: in mid-turn, the run has not ended.
+    pub(super) fn may_go_on(mut self) -> Self {
+        let is_mid_turn = match self.transcript.events.last() {
+            Some(Event::Call { reply: Some(reply), .. }) => {
+                reply.asks_for_tools() || reply.text().is_empty()
+            }
+            Some(Event::Message(message)) => message.role == Role::Tool,
+            _ => false,
+        };
+        let ending = &mut self.transcript.ending;
+        if is_mid_turn && ending.status == Status::Completed && ending.limit.is_none() {
+            ending.status = Status::Interrupted;
+        }
+        self
+    }
+
     /// Hands over the run, unless no model was ever asked.
     pub(super) fn finish_if_begun(self, output: &mut Output<'_>) {
         let ending = &self.transcript.ending;
@@ -229,7 +235,16 @@ impl Session {
     }
 
     pub(super) fn finish(mut self, output: &mut Output<'_>) {
-        if !self.has_reply() {
+        // The error came in the place of the next reply.
+        if let Some(error) = self.transcript.ending.error.clone() {
+            let mut call = self.model_call();
+            call.error = Some(error);
+            self.push_call(Event::Call {
+                call: Box::new(call),
+                reply: None,
+                status: Status::Failed,
+            });
+        } else if !self.has_reply() {
             self.transcript.events.push(Event::History(self.opening));
         }
         let summary = &mut self.transcript.run.summary;
@@ -251,4 +266,19 @@ pub(super) fn command_result(code: i64, printed: &str) -> (Value, bool) {
         0 => (printed.into(), false),
         _ => (format!("Exit code {code}\n{printed}").into(), true),
     }
+}
+
+/// Whether a program's notice says that a limit stopped its agent.
+pub(super) fn names_a_limit(notice: &str) -> bool {
+    const LIMITS: [&str; 7] = [
+        "limitreached",
+        "limitsexceeded",
+        "hityour",
+        "reachedmax",
+        "reachedthemax",
+        "promptistoolong",
+        "contextwindow",
+    ];
+    let said = excerpt(notice, 200).to_lowercase().replace(' ', "");
+    said.starts_with("maxiterations") || LIMITS.iter().any(|limit| said.contains(limit))
 }

@@ -31,9 +31,14 @@ fn read(log: &Value, output: &mut Output<'_>) -> Outcome {
         let (id, action) = (position.to_string(), text(step, &["action"]).trim());
         let tool = action.split_whitespace().next();
         let mut parts = vec![Part::text(text(step, &["thought", "response"]))];
-        parts.extend(
-            tool.map(|tool| Part::tool_call(&id, tool, Value::map([("command", action.into())]))),
-        );
+        parts.extend(tool.map(|tool| {
+            Part::tool_call(
+                &id,
+                tool,
+                editor_arguments(action)
+                    .unwrap_or_else(|| Value::map([("command", action.into())])),
+            )
+        }));
         let mut reply = Message::new(Role::Assistant, parts);
         reply.source_id = Some(id.clone());
         session.add(reply);
@@ -55,4 +60,13 @@ fn read(log: &Value, output: &mut Output<'_>) -> Outcome {
     }
     session.finish(output);
     Ok(())
+}
+
+/// Its editor is called as `str_replace_editor COMMAND PATH --name value...`.
+fn editor_arguments(action: &str) -> Option<Value> {
+    let words = shlex::split(action.strip_prefix("str_replace_editor ")?)?;
+    let [command, path, options @ ..] = &words[..] else { return None };
+    let named = options.windows(2).filter_map(|pair| Some((pair[0].strip_prefix("--")?, &pair[1])));
+    let all = [("command", command), ("path", path)].into_iter().chain(named);
+    Some(Value::map(all.map(|(name, value)| (name, value.as_str().into()))))
 }
