@@ -1,8 +1,10 @@
 //! Values as plain data: classes are left out, and a placeholder is its marker text.
 
 use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
 
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Kind, Value};
@@ -67,7 +69,30 @@ impl<'de> Visitor<'de> for PlainData {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let entries = std::iter::from_fn(|| access.next_entry::<String, Value>().transpose());
+        let entries = std::iter::from_fn(|| access.next_entry_seed(Key, PhantomData).transpose());
         Ok(Value::map(entries.collect::<Result<Vec<_>, _>>()?))
+    }
+}
+
+/// Reads a map's key with one allocation, where serde's own way takes two.
+struct Key;
+
+impl<'de> DeserializeSeed<'de> for Key {
+    type Value = Arc<str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Arc<str>, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Key {
+    type Value = Arc<str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Arc<str>, E> {
+        Ok(key.into())
     }
 }

@@ -7,7 +7,7 @@ use crate::conversation::{Check, Log, Report, ToolUse, Turn, speaker};
 use crate::heuristics::names::INCIDENTAL;
 use crate::heuristics::outcome::Outcome;
 use crate::heuristics::tool::{self, Effect};
-use crate::heuristics::{phrases, prose, without_timings};
+use crate::heuristics::{edits, phrases, prose, without_timings};
 use crate::repeats::{self, Repeats};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -89,7 +89,12 @@ impl Check for RepeatedCall {
         let arguments = if used.effect == Effect::HandsOff { 0 } else { call.arguments.digest() };
         let request = FxBuildHasher.hash_one((&call.name, arguments, &call.agent));
         let mut hasher = FxHasher::with_seed(request as usize);
-        hash_result(&call.result, &mut hasher);
+        if used.effect == Effect::Reads && edits::names_a_file(&call.arguments) {
+            // A file's text is long, and has no timings of the call in it.
+            call.result.digest().hash(&mut hasher);
+        } else {
+            hash_result(&call.result, &mut hasher);
+        }
         call.error.iter().for_each(|error| without_timings(&error.message).hash(&mut hasher));
         let position = log.uses.len() - 1;
         // Workers that ask at the same time have not seen each other's results.

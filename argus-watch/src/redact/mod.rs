@@ -7,6 +7,7 @@ mod changes;
 mod http;
 mod keys;
 mod names;
+mod searched;
 mod secrets;
 mod shapes;
 mod values;

@@ -116,10 +116,12 @@ fn words(name: &str) -> Vec<String> {
 }
 
 pub(super) fn mark(name: &str) -> Option<Mark> {
-    let has = |stem: &&str| {
-        name.as_bytes().windows(stem.len()).any(|part| part.eq_ignore_ascii_case(stem.as_bytes()))
+    let has_stem_at = |at: usize| {
+        let (rest, first) = (&name.as_bytes()[at..], name.as_bytes()[at].to_ascii_lowercase());
+        let mut stems = STEMS.iter().map(|stem| stem.as_bytes()).filter(|stem| stem[0] == first);
+        stems.any(|stem| rest.get(..stem.len()).is_some_and(|part| part.eq_ignore_ascii_case(stem)))
     };
-    if name.len() > 100 || !STEMS.iter().any(has) {
+    if name.len() > 100 || !(0..name.len()).any(has_stem_at) {
         return None;
     }
     let mut words = words(name);

@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::Keys;
 use super::names::{looks_generated, without_scheme};
-use super::{REDACTED, changes, shapes, written};
+use super::searched::Searched;
+use super::{REDACTED, changes};
 
 /// Anything shorter recurs by chance everywhere, and is redacted only under its key.
 const SHORTEST: usize = 3;
@@ -29,6 +30,7 @@ pub(super) struct Collector<'a> {
     seen: FxHashSet<(usize, u64)>,
     /// By series and place: the version that was read last.
     latest: FxHashMap<(NonZeroU64, u64), Value>,
+    searched: Searched,
     pub(super) found: BTreeSet<String>,
 }
 
@@ -38,6 +40,7 @@ impl<'a> Collector<'a> {
             keys,
             seen: FxHashSet::default(),
             latest: FxHashMap::default(),
+            searched: Searched::default(),
             found: BTreeSet::new(),
         }
     }
@@ -102,13 +105,7 @@ impl<'a> Collector<'a> {
 
     /// Keys can be written out in a text, such as a tool's JSON reply.
     fn read_text(&mut self, text: &Value, earlier: Option<&Value>, path: &[&str]) {
-        let keys = self.keys;
-        let find = |text: &str| {
-            let mut places = Vec::new();
-            written::find(text, keys, &mut places);
-            shapes::find_credentials(text, &mut places);
-            places
-        };
+        let find = |text: &str| self.searched.places(text, self.keys);
         let places = match earlier {
             None => find(&text.read().unwrap_or_default()),
             Some(earlier) => {
@@ -159,7 +156,7 @@ impl<'a> Collector<'a> {
     pub(super) fn finish(self) -> Secrets {
         let secrets = self.found.iter().filter(|secret| secret.len() >= SHORTEST);
         let forms: BTreeSet<String> = secrets.flat_map(|secret| written_forms(secret)).collect();
-        Secrets::new(forms.into_iter().collect())
+        Secrets::new(forms.into_iter().collect(), self.searched)
     }
 }
 
@@ -192,10 +189,11 @@ pub(super) struct Secrets {
     /// The positions of the forms that end in each fragment.
     by_end: FxHashMap<[u8; FRAGMENT], Vec<usize>>,
     pub(super) longest: usize,
+    pub(super) searched: Searched,
 }
 
 impl Secrets {
-    fn new(forms: Vec<String>) -> Self {
+    fn new(forms: Vec<String>, searched: Searched) -> Self {
         let finder = (!forms.is_empty()).then(|| {
             // The default builds a faster automaton, which takes longer than the search it is for.
             let kind = Some(AhoCorasickKind::ContiguousNFA);
@@ -210,7 +208,7 @@ impl Secrets {
             }
         }
         let longest = forms.iter().map(String::len).max().unwrap_or(0);
-        Self { forms, finder, starts, by_end, longest }
+        Self { forms, finder, starts, by_end, longest, searched }
     }
 
     pub(super) fn has_number(&self, number: &Value) -> bool {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::keys::Keys;
 use super::secrets::Secrets;
-use super::{REDACTED, changes, shapes, written};
+use super::{REDACTED, changes};
 
 /// How far past a cut to look, so that a credential which the cut would split is recognised.
 const LOOK_AHEAD: usize = 4096;
@@ -262,10 +262,8 @@ impl<'a> Scrubber<'a> {
 
     /// The places of secrets in `text`, in order.
     fn places(&self, text: &str) -> Vec<Range<usize>> {
-        let mut places = Vec::new();
+        let mut places = self.secrets.searched.places(text, self.keys);
         self.secrets.find(text, &mut places);
-        shapes::find_credentials(text, &mut places);
-        written::find(text, self.keys, &mut places);
         places.sort_by_key(|place| place.start);
         places
     }

@@ -1,0 +1,27 @@
+//! Finds the secrets that a text shows by itself, and searches no plain text twice.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::keys::Keys;
+use super::{shapes, written};
+
+/// The hashes of the texts that showed none. Each is met once to collect and once to scrub, and
+/// names and keys are met in every step.
+#[derive(Default)]
+pub(super) struct Searched(RefCell<FxHashSet<u128>>);
+
+impl Searched {
+    pub(super) fn places(&self, text: &str, keys: &Keys) -> Vec<Range<usize>> {
+        let (hash, mut places) = (xxh3_128(text.as_bytes()), Vec::new());
+        if !self.0.borrow().contains(&hash) {
+            written::find(text, keys, &mut places);
+            shapes::find_credentials(text, &mut places);
+            self.0.borrow_mut().extend(places.is_empty().then_some(hash));
+        }
+        places
+    }
+}
