@@ -1,10 +1,11 @@
 //! Everything that an agent was told, to check whether it made a value up.
 
-use std::hash::BuildHasher;
+use std::borrow::Cow;
+use std::hash::Hasher;
 use std::sync::{Mutex, PoisonError};
 
 use argus_core::Value;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHasher};
 
 /// A shorter value is one slip away from too many others.
 const SHORTEST_SLIP: usize = 5;
@@ -32,6 +33,15 @@ fn plain(word: &str) -> String {
     word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// The hash of a word's plain form, made without a copy of it.
+fn key(word: &str) -> u64 {
+    let mut hasher = FxHasher::default();
+    let lower = if word.is_ascii() { Cow::Borrowed(word) } else { plain(word).into() };
+    let letters = lower.bytes().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+    letters.for_each(|letter| hasher.write_u8(letter.to_ascii_lowercase()));
+    hasher.finish()
+}
+
 fn pieces(word: &str) -> impl Iterator<Item = &str> {
     word.split(|c: char| !c.is_alphanumeric()).filter(|piece| !piece.is_empty())
 }
@@ -42,7 +52,8 @@ fn has_digit(word: &str) -> bool {
 
 impl Index {
     fn read(&mut self, text: &str) {
-        let words = text.split(|c: char| !(c.is_alphanumeric() || "_-.@+".contains(c)));
+        let words = text
+            .split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '@' | '+')));
         for word in words.filter(|word| !word.is_empty() && word.len() <= LONGEST_WORD) {
             let is_new = self.note(word);
             if is_new && word.len() >= SHORTEST_SLIP && (has_digit(word) || word.contains('@')) {
@@ -60,7 +71,7 @@ impl Index {
 
     fn note(&mut self, word: &str) -> bool {
         let known = self.words.len();
-        self.words.entry(FxBuildHasher.hash_one(plain(word))).or_insert(self.sources_read);
+        self.words.entry(key(word)).or_insert(self.sources_read);
         self.words.len() > known
     }
 }
@@ -96,7 +107,7 @@ impl Supplied {
 
     /// The position of the first source that has `word`.
     pub(crate) fn source_of(&self, word: &str) -> Option<usize> {
-        self.with_index(|index| index.words.get(&FxBuildHasher.hash_one(plain(word))).copied())
+        self.with_index(|index| index.words.get(&key(word)).copied())
     }
 
     /// Whether a source before `mark` has `value`, or the parts that it was put together from.

@@ -62,10 +62,10 @@ impl Check for ToolFailure {
         let Some(answer) = turn.answer.filter(|_| turn.is_whole()) else { return };
         let mut told: Vec<&ToolUse> = Vec::new();
         let first = log.uses.len() - turn.uses.len();
-        let invents = invented_numbers(log, answer.text()) > 0;
+        let invents = || invented_numbers(log, answer.text()) > 0;
         // Finding no conflicts is good news, unless the answer then lists some.
         let counts =
-            |used: &ToolUse| is_trouble(used) || invents && is_lone_empty_lookup(turn, used);
+            |used: &ToolUse| is_trouble(used) || is_lone_empty_lookup(turn, used) && invents();
         for (at, used) in turn.uses.iter().enumerate().filter(|(_, used)| counts(used)) {
             let later = &turn.uses[at + 1..turn.uses.len().min(at + 1 + REACH)];
             let nearby = &turn.uses[at.saturating_sub(REACH)..at + 1 + later.len()];
@@ -81,8 +81,8 @@ impl Check for ToolFailure {
             }
             if report.is_blamed(used.call.index) {
                 told.push(used);
-            } else if !is_owned_up(log, used, first + at, answer)
-                && matters(log, used, later, nearby, answer)
+            } else if matters(log, used, later, nearby, answer)
+                && !is_owned_up(log, used, first + at, answer)
             {
                 told.push(used);
                 let mut finding = describe(used, Severity::Critical);
@@ -192,7 +192,7 @@ fn matters(
             .source_of(digits)
             .is_some_and(|source| later.first().is_some_and(|next| source >= next.asked_at))
     };
-    let has_other_source = numbers(text).any(is_from_later) && !invents();
+    let has_other_source = || numbers(text).any(is_from_later) && !invents();
     let worked = |uses: &[ToolUse]| {
         uses.iter().filter(|other| other.worked() && other.effect != Effect::HandsOff).count()
     };
@@ -203,10 +203,10 @@ fn matters(
         }
         // Code that caught the exception may have had a stand-in.
         _ if used.call.id.is_none() => {
-            !has_other_source && (used.effect != Effect::Reads || invents())
+            !has_other_source() && (used.effect != Effect::Reads || invents())
         }
         Outcome::Failed(Cause::Outage | Cause::Refused) => {
-            !has_other_source && (worked(later) < 3 || invents())
+            !has_other_source() && (worked(later) < 3 || invents())
         }
         // One empty inbox among many is an answer, and a wrong guess among good ones is exploring.
         _ if nearby.iter().any(|other| other.worked() && other.call.name == used.call.name) => {

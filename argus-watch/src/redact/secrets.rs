@@ -195,8 +195,13 @@ pub(super) struct Secrets {
 impl Secrets {
     fn new(forms: Vec<String>, searched: Searched) -> Self {
         let finder = (!forms.is_empty()).then(|| {
-            // The default builds a faster automaton, which takes longer than the search it is for.
-            let kind = Some(AhoCorasickKind::ContiguousNFA);
+            // The faster automaton takes longer to build than a short search, or one of many secrets.
+            let is_worth_it = searched.bytes() > 200 * forms.iter().map(String::len).sum::<usize>();
+            let kind = Some(if is_worth_it {
+                AhoCorasickKind::DFA
+            } else {
+                AhoCorasickKind::ContiguousNFA
+            });
             AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(&forms)
         });
         let mut starts = FxHashSet::default();

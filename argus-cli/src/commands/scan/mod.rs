@@ -69,7 +69,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
                 }
             }
         }
-        progress.show(&format!("judged {} runs, in {} files", tally.runs, to_read.len()));
+        progress.show(&format!("judged {} runs", tally.runs));
         Ok(())
     })?;
     drop(progress);

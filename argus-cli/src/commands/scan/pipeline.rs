@@ -11,8 +11,10 @@ use argus_watch::Watch;
 use super::files::File;
 use crate::context::now;
 
-/// One thread cannot read fast enough for more.
-const MOST_RUNS_AT_ONCE: usize = 3;
+/// Runs wait in a queue of this many places. A long run takes more of them, up to half, so that
+/// short runs do not leave a core idle and long ones do not fill the memory.
+const PLACES: usize = 16;
+const EVENTS_A_PLACE: usize = 100;
 
 /// What a scan finds, in the order of the files. Traces come last, since they may span files.
 pub(super) enum Found<'a, R = Box<Run>> {
@@ -28,9 +30,9 @@ pub(super) fn run<'a>(
     mut take: impl FnMut(Found<'a>) -> Result<()>,
 ) -> Result<()> {
     thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(MOST_RUNS_AT_ONCE);
+        let (sender, receiver) = mpsc::sync_channel(PLACES);
         scope.spawn(move || read_all(files, watch, scope, &sender));
-        receiver.into_iter().try_for_each(|pending| {
+        receiver.into_iter().flatten().try_for_each(|pending| {
             take(match pending {
                 Found::EndOf(file, outcome) => Found::EndOf(file, outcome),
                 Found::Run(file, judging) => {
@@ -46,17 +48,19 @@ fn read_all<'a: 'scope, 'scope>(
     files: &'a [File],
     watch: &'a Watch,
     scope: &'scope Scope<'scope, '_>,
-    sender: &SyncSender<Pending<'a, 'scope>>,
+    sender: &SyncSender<Option<Pending<'a, 'scope>>>,
 ) {
     let judge = |file, transcript: Transcript| {
-        sender.send(Found::Run(file, scope.spawn(|| watch.analyse(transcript)))).is_ok()
+        let more_places = (transcript.events.len() / EVENTS_A_PLACE).min(PLACES / 2);
+        sender.send(Some(Found::Run(file, scope.spawn(|| watch.analyse(transcript))))).is_ok()
+            && (0..more_places).all(|_| sender.send(None).is_ok())
     };
     let mut importer = Importer::default();
     importer.now = now();
     for file in files {
         let outcome =
             read(file, &mut importer, &mut |transcript| _ = judge(Some(file), transcript));
-        if sender.send(Found::EndOf(file, outcome)).is_err() {
+        if sender.send(Some(Found::EndOf(file, outcome))).is_err() {
             return;
         }
     }
