@@ -91,7 +91,7 @@ def test_run_takes_a_plugin_and_listings_load_none(project):
 def test_a_plugin_sees_what_a_linked_detector_would():
     usage = {"input_tokens": 7, "output_tokens": 2, "total_tokens": 9}
     model = ToolModel(messages=iter([AIMessage("Hi", usage_metadata=usage)]))
-    data = {"é": [None, True, -3, 0.5, iter([])], "long": list(range(70))}
+    data = {"é": [None, True, -3, 0.5, iter([])], "long": [n % 10 for n in range(40)]}
 
     def ask(state):
         return {"answer": model.invoke("Hello").content, "data": data}
