@@ -102,11 +102,19 @@ fn search<S: Sequence>(
     (a, in_a): (&S, &Range<usize>),
     (b, in_b): (&S, &Range<usize>),
 ) -> Option<(usize, usize)> {
-    let first = a.onward(in_a.start).get(..1)?;
+    // Most places differ within the first few items, which spares the full comparison.
+    let start = a.onward(in_a.start);
+    let first = start.get(..1)?;
+    let start = &start[..start.len().min(S::Item::ANCHOR).min(4)];
     let (mut at, end) = (in_b.start, in_b.end.min(in_b.start + FARTHEST));
     while at < end {
-        for item in b.onward(at).chunks(1).take(end - at) {
-            if S::Item::are_same(first, item) {
+        let stretch = b.onward(at);
+        for (offset, item) in stretch.chunks(1).enumerate().take(end - at) {
+            let goes_on = || {
+                let more = stretch.get(offset..offset + start.len());
+                more.is_none_or(|more| S::Item::are_same(start, more))
+            };
+            if S::Item::are_same(first, item) && goes_on() {
                 let count = common_start(a, in_a, b, &(at..in_b.end));
                 if count >= S::Item::ANCHOR {
                     return Some((at - in_b.start, count));

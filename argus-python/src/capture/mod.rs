@@ -307,10 +307,12 @@ impl Walker {
     /// `text`, sharing what it can with the one in its place, or else with a recent one.
     fn as_a_version(&mut self, text: Value, earlier: Option<&Value>) -> Value {
         let is_vast = text.len() >= VAST_TEXT && self.field_depth > 0;
-        let others = self.recent.iter().rev().filter(|_| is_vast);
-        let text = earlier.into_iter().chain(others).fold(text, |text, other| {
-            if text.series().is_some() { text } else { text.after(other) }
-        });
+        let text = earlier.into_iter().fold(text, Value::after);
+        let mut others = self.recent.iter().rev().filter(|_| is_vast);
+        let text = match others.find(|other| text.series().is_none() && may_quote(&text, other)) {
+            Some(quoted) => text.after(quoted),
+            None => text,
+        };
         if is_vast {
             self.recent.drain(..self.recent.len().saturating_sub(MOST_RECENT - 1));
             self.recent.push(text.clone());
@@ -499,4 +501,11 @@ fn key_text<'a>(key: &'a Object<'_>, index: usize) -> std::borrow::Cow<'a, str> 
         Some(number) => number.to_string().into(),
         None => format!("[UNRECORDED: key {index}]").into(),
     }
+}
+
+/// Whether `text` has the middle of `other` in it. Comparing two unrelated texts in full is slow.
+fn may_quote(text: &Value, other: &Value) -> bool {
+    let middle = other.len() / 2;
+    let sample = other.read_part(middle..middle + 64).unwrap_or_default();
+    memchr::memmem::find(text.as_str().unwrap_or_default().as_bytes(), sample.as_bytes()).is_some()
 }
