@@ -113,7 +113,7 @@ fn the_newest_runs_are_kept_within_the_size(store: Store) {
         store.keep_to_size(Some(200_000)).unwrap();
     }
     let kept = store.list(&Filter::default()).unwrap();
-    assert!(store.stats().unwrap().bytes <= 200_000 && kept.len() > 8);
+    assert!(store.stats().unwrap().bytes <= 200_000 && kept.len() > 10);
     assert!(kept.iter().zip((0..60).rev()).all(|(run, second)| run.id == second.to_string()));
 }
 
