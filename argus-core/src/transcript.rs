@@ -1,8 +1,9 @@
 //! A run as a reader found it, before anything has paired its calls or judged it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Call, Ending, Message, Run, Status, Step, Timestamp};
+use crate::{Call, Ending, Message, Run, Status, Step, Timestamp, Value};
 
 /// What happened in one run, in order.
 #[derive(Clone, Debug)]
@@ -16,6 +17,10 @@ pub struct Transcript {
     pub ending: Ending,
     /// When.
     pub ended_at: Timestamp,
+    /// The `file:line` of each tool whose calls do not give it.
+    pub locations: BTreeMap<String, String>,
+    /// Data that is no part of the run, such as headers. A secret in it is redacted in the run.
+    pub unrecorded: Vec<Value>,
 }
 
 impl Transcript {
@@ -26,7 +31,14 @@ impl Transcript {
         run.summary.graph = name.into();
         run.summary.started_at = started_at;
         let ending = Ending::new(Status::Completed);
-        Self { run, events: Vec::new(), ending, ended_at: started_at }
+        Self {
+            run,
+            events: Vec::new(),
+            ending,
+            ended_at: started_at,
+            locations: BTreeMap::new(),
+            unrecorded: Vec::new(),
+        }
     }
 }
 

@@ -16,6 +16,7 @@ mod logs;
 pub mod messages;
 mod records;
 mod spans;
+pub mod wire;
 
 pub use importer::{Importer, Reading};
 pub use spans::{Telemetry, Trace, Traces};

@@ -6,9 +6,10 @@ use argus_core::Value;
 
 use super::{Format, Layout, Outcome, Output};
 use crate::json::{self, field};
+use crate::messages::bodies;
 use crate::spans::conventions::decoded;
 use crate::spans::conventions::langfuse::{AGENT, INPUT, MODEL, NODE, OUTPUT, TYPE, USAGE};
-use crate::spans::{Raw, bodies, tool_name};
+use crate::spans::{Raw, tool_name};
 
 pub(super) const FORMAT: Format = Format {
     name: "Langfuse traces",

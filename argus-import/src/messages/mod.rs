@@ -2,6 +2,7 @@
 
 pub(crate) mod anthropic;
 pub(crate) mod bedrock;
+pub(crate) mod bodies;
 pub(crate) mod content;
 pub(crate) mod gemini;
 pub(crate) mod genai;
@@ -74,20 +75,21 @@ pub(crate) fn tool_call(id: &str, name: &str, arguments: Option<&Value>) -> Part
 pub fn tools(definitions: &Value) -> Value {
     let tool = |definition: &Value| {
         let definition = structured(definition);
-        let own = definition.get("function").unwrap_or(&definition);
+        let own = first(&definition, &["function", "toolSpec", "custom"]).unwrap_or(&definition);
         // A provider's built-in tool has only a type.
         let name = first(own, &["name", "type"])?.clone();
         let schema =
             first(own, &["parameters", "input_schema", "inputSchema", "parametersJsonSchema"]);
         let description = own.at("description").clone();
-        let parameters = schema.map(shallow).unwrap_or_default();
+        let parameters = schema.map(|it| shallow(it.get("json").unwrap_or(it))).unwrap_or_default();
         Some(Value::map([("name", name), ("description", description), ("parameters", parameters)]))
     };
     // Gemini lists functions in groups.
-    let each = definitions.items().flat_map(|definition| {
-        let group = field(definition, "functionDeclarations");
-        group.into_iter().flat_map(Value::items).chain(group.is_none().then_some(definition))
-    });
+    let each =
+        definitions.items().filter(|it| it.get("cachePoint").is_none()).flat_map(|definition| {
+            let group = field(definition, "functionDeclarations");
+            group.into_iter().flat_map(Value::items).chain(group.is_none().then_some(definition))
+        });
     let tools: Option<Vec<Value>> = each.map(tool).collect();
     // With one that is not understood, a call to it would look like a call to no tool.
     tools.filter(|tools| !tools.is_empty()).map(Value::list).unwrap_or_default()

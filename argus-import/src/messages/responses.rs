@@ -12,6 +12,7 @@ pub(crate) fn is_item(written: &Value) -> bool {
     written.get("role").is_none()
         && (is_call
             || kind.ends_with("_call_output")
+            || kind == "item_reference"
             || kind == "reasoning" && written.get("summary").is_some())
 }
 
@@ -38,6 +39,8 @@ pub(crate) fn message(written: &Value) -> Option<Message> {
             let texts = blocks.filter_map(|block| block.get("text"));
             texts.map(|text| Part::Reasoning { text: text.clone() }).collect()
         }
+        // It stands for a part of an earlier reply, which the server has kept.
+        "item_reference" => Vec::new(),
         "function_call" => vec![tool_call(id, text(written, &["name"]), written.get("arguments"))],
         // Its input is plain text by design, and so is no JSON that fails to parse.
         "custom_tool_call" => {

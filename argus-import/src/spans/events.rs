@@ -2,8 +2,8 @@
 
 use argus_core::{Kind, Message, Part, Value};
 
-use super::bodies;
 use crate::json::{first, structured};
+use crate::messages::bodies;
 use crate::messages::genai;
 
 /// What some events say of a call. For a tool, these hold its arguments and its result.

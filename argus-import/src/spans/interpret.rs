@@ -4,7 +4,8 @@ use argus_core::{Message, Usage, Value, excerpt};
 
 use super::conventions::Reading;
 use super::events::{self, Told};
-use super::{Raw, Role, Span, Trace, bodies, envelopes};
+use super::{Raw, Role, Span, Trace, envelopes};
+use crate::messages::bodies;
 use crate::messages::{self, genai};
 
 type Data = Vec<(&'static str, Option<Value>)>;

@@ -1,6 +1,5 @@
 //! OpenTelemetry spans: their two encodings, their conventions, and the run that they make.
 
-pub(crate) mod bodies;
 pub(crate) mod conventions;
 mod envelopes;
 mod events;

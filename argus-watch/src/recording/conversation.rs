@@ -180,7 +180,10 @@ impl Recording {
                 Reported::Unasked(_) | Reported::Again => {}
             }
         }
-        calls.iter_mut().for_each(|(call, _)| call.reply = Some(index));
+        for (call, _) in &mut calls {
+            call.reply = Some(index);
+            call.location = self.locations.get(&call.name).cloned();
+        }
         calls
     }
 }

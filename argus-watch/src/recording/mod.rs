@@ -8,6 +8,7 @@ mod pool;
 mod replay;
 mod state;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -75,6 +76,7 @@ impl Watch {
             state: StateReader::default(),
             call_count: 0,
             tools: Value::NULL,
+            locations: BTreeMap::new(),
             progress: Progress::default(),
             unrecorded: Vec::new(),
             more_keys: Vec::new(),
@@ -97,6 +99,8 @@ pub struct Recording {
     call_count: u32,
     /// The tools that the last model call was offered.
     tools: Value,
+    /// Where each tool is defined, for calls that only messages show.
+    locations: BTreeMap<String, String>,
     progress: Progress,
     unrecorded: Vec<Value>,
     more_keys: Vec<String>,

@@ -3,33 +3,53 @@
 use std::time::Duration;
 
 use argus_core::{
-    Call, CallKind, Event, Message, Role, Run, Signal, Status, Step, Timestamp, Transcript, Value,
+    Call, CallKind, Ending, Event, Message, Role, Run, Signal, Status, Step, Timestamp, Transcript,
+    Value,
 };
 
 use super::{Recording, Watch};
 
 impl Watch {
     /// Judges a run that a reader found, and returns it explained and redacted.
-    pub fn analyse(&self, transcript: Transcript) -> Run {
-        let Transcript { mut run, events, mut ending, ended_at, .. } = transcript;
-        if let (true, Some(Event::History(opening))) = (run.input.is_null(), events.first()) {
-            let opening = opening.iter().map(|message| as_chat(message));
-            run.input = Value::map([("messages", Value::list(opening))]);
-        }
-        let mut recording = self.start(run);
-        events.into_iter().for_each(|event| recording.add(event));
-        if ending.output.is_null() {
-            let last = recording
-                .run
-                .calls()
-                .rfind(|call| call.kind == CallKind::Model && call.reply.is_some());
-            ending.output = last.map(|call| call.result.clone()).unwrap_or_default();
-        }
+    pub fn analyse(&self, mut transcript: Transcript) -> Run {
+        let (mut recording, ended_at) =
+            (self.start(std::mem::take(&mut transcript.run)), transcript.ended_at);
+        let ending = recording.add_transcript(transcript);
         recording.finish(ending, ended_at)
     }
 }
 
 impl Recording {
+    /// Adds all that happened in `transcript`, and returns how that ended.
+    pub fn add_transcript(&mut self, transcript: Transcript) -> Ending {
+        let Transcript { run, events, mut ending, locations, unrecorded, .. } = transcript;
+        if let (true, Some(Event::History(opening))) = (self.run.input.is_null(), events.first()) {
+            let opening = opening.iter().map(|message| as_chat(message));
+            self.run.input = Value::map([("messages", Value::list(opening))]);
+        }
+        if run.summary.started_at != Timestamp::default() {
+            self.started_by(run.summary.started_at);
+        }
+        run.summary.unread.iter().for_each(|what| self.note_unread(what));
+        self.locations.extend(locations);
+        self.unrecorded.extend(unrecorded);
+        events.into_iter().for_each(|event| self.add(event));
+        if ending.output.is_null() {
+            let last =
+                self.run.calls().rfind(|call| call.kind == CallKind::Model && call.reply.is_some());
+            ending.output = last.map(|call| call.result.clone()).unwrap_or_default();
+        }
+        ending
+    }
+
+    /// Moves the run's start back to `time`, if it was later.
+    pub fn started_by(&mut self, time: Timestamp) {
+        self.run.summary.started_at = self.run.summary.started_at.min(time);
+        if self.run.steps.is_empty() {
+            self.now = self.run.summary.started_at;
+        }
+    }
+
     /// Adds something that a reader found.
     pub fn add(&mut self, event: Event) {
         match event {

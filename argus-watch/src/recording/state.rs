@@ -89,8 +89,10 @@ impl Recording {
 
     /// Adds the messages that are new in a step's update.
     pub(super) fn read_update(&mut self, index: u32) {
-        let Some(step) = self.run.steps.get(index as usize).filter(|_| self.state.read.is_some())
-        else {
+        // The update of a step that is one call only repeats what the run has kept.
+        let is_of_graph = |step: &&Step| !step.input.is_null() || step.message_fields.is_empty();
+        let step = self.run.steps.get(index as usize).filter(is_of_graph);
+        let Some(step) = step.filter(|_| self.state.read.is_some()) else {
             return;
         };
         let (input, update) = (step.input.clone(), step.update.clone());

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use argus_core::{Message, Value};
 
 use crate::json::first;
+use crate::messages::bodies;
 use crate::messages::openai;
-use crate::spans::bodies;
 
 /// No convention nests deeper.
 const DEEPEST: usize = 12;

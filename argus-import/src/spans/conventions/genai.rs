@@ -3,7 +3,8 @@
 use argus_core::{Message, Value};
 
 use super::{Convention, SILENT, Tokens, data, role_named};
-use crate::spans::{Role, bodies};
+use crate::messages::bodies;
+use crate::spans::Role;
 
 pub(super) const CONVENTION: Convention = Convention {
     namespaces: &["gen_ai"],

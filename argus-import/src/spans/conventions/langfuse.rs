@@ -4,7 +4,8 @@ use argus_core::{Usage, Value};
 
 use super::{Convention, SILENT, data, decoded, role_named};
 use crate::json::{count, whole};
-use crate::spans::{Role, bodies};
+use crate::messages::bodies;
+use crate::spans::Role;
 
 pub(crate) const TYPE: &str = "langfuse.observation.type";
 pub(crate) const INPUT: &str = "langfuse.observation.input";

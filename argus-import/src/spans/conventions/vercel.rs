@@ -4,8 +4,9 @@ use argus_core::{Message, Value};
 
 use super::{Convention, SILENT, Tokens, data, decoded};
 use crate::json::first;
+use crate::messages::bodies;
 use crate::messages::vercel;
-use crate::spans::{Raw, Role, bodies};
+use crate::spans::{Raw, Role};
 
 /// The name that a program gives to one use of the SDK.
 const FUNCTION: &str = "ai.telemetry.functionId";

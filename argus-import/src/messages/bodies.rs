@@ -1,4 +1,4 @@
-//! A model's request and response, as a tracer recorded them in some provider's or framework's form.
+//! A model's request and response, in any provider's or framework's form.
 
 use argus_core::{Kind, Message, Part, Role, Usage, Value};
 
@@ -6,7 +6,7 @@ use crate::json::{count, field, first, optional_text, structured, whole};
 use crate::messages::{self, bedrock, content, genai, langchain, responses, vercel};
 
 /// The place of a message that is not understood.
-pub(super) fn unread() -> Message {
+pub(crate) fn unread() -> Message {
     Message::new(Role::Unknown, vec![content::unread(&Value::NULL)])
 }
 
@@ -24,14 +24,14 @@ fn message(written: &Value) -> Option<Message> {
 }
 
 /// A system prompt that is kept apart from the messages.
-pub(super) fn instructions(written: &Value) -> Message {
+pub(crate) fn instructions(written: &Value) -> Message {
     let parts = Some(structured(written)).filter(|parts| parts.kind() == Kind::List);
     let parts = parts.as_ref().or(written.get("parts")).unwrap_or(written);
-    Message::new(Role::System, genai::parts(parts))
+    Message::new(Role::System, bedrock::parts(parts).unwrap_or_else(|| genai::parts(parts)))
 }
 
 /// The messages of a request, or of a bare list.
-pub(super) fn history(request: &Value) -> Option<Vec<Message>> {
+pub(crate) fn history(request: &Value) -> Option<Vec<Message>> {
     let given = first(request, &["messages", "contents", "input", "prompts", "prompt"]);
     let given = given.unwrap_or(request);
     // LangChain gives a batch of one.
@@ -84,7 +84,7 @@ fn turns<'a>(
 }
 
 /// Several messages as one reply.
-pub(super) fn joined(all: Vec<Message>) -> Option<Message> {
+pub(crate) fn joined(all: Vec<Message>) -> Option<Message> {
     all.into_iter().reduce(|mut reply, more| {
         reply.parts.extend(more.parts);
         reply.finish_reason = more.finish_reason.or(reply.finish_reason);
@@ -130,7 +130,7 @@ pub(crate) fn reply(response: &Value) -> Option<Message> {
 }
 
 /// The tokens that a response reports.
-pub(super) fn usage_in(response: &Value) -> Usage {
+pub(crate) fn usage_in(response: &Value) -> Usage {
     let message = candidate(response).at("message");
     let holders = [message.at("kwargs"), message, response, response.at("llm_output")];
     let keys = ["usage_metadata", "usageMetadata", "usage", "token_usage", "tokenUsage"];
@@ -138,7 +138,7 @@ pub(super) fn usage_in(response: &Value) -> Usage {
 }
 
 /// Counts of tokens, in any provider's or framework's form.
-pub(super) fn usage(counts: &Value) -> Usage {
+pub(crate) fn usage(counts: &Value) -> Usage {
     let tokens = |names: &[&str]| {
         let all = names.iter().filter_map(|name| whole(field(counts, name)?));
         all.fold(0, u64::saturating_add)
@@ -148,8 +148,15 @@ pub(super) fn usage(counts: &Value) -> Usage {
             let cached = count(counts.at("input_token_details"), &["cache_read"]);
             usage.with_cached(cached.max(usage.cached_tokens))
         }
+        // Bedrock counts what it read from its cache or wrote to it apart from the rest.
         _ => Usage::new(
-            tokens(&["promptTokenCount", "promptTokens", "inputTokens"]),
+            tokens(&[
+                "promptTokenCount",
+                "promptTokens",
+                "inputTokens",
+                "cacheReadInputTokens",
+                "cacheWriteInputTokens",
+            ]),
             tokens(&[
                 "candidatesTokenCount",
                 "thoughtsTokenCount",
@@ -157,6 +164,6 @@ pub(super) fn usage(counts: &Value) -> Usage {
                 "outputTokens",
             ]),
         )
-        .with_cached(tokens(&["cachedContentTokenCount"])),
+        .with_cached(tokens(&["cachedContentTokenCount", "cacheReadInputTokens"])),
     }
 }
