@@ -27,6 +27,7 @@ mod suspects;
 
 use argus_core::{Detector, Probe, Rule, Subject};
 
+pub use heuristics::tool::{finishes, handed_to};
 pub use progress::Progress;
 
 /// What the built-in rules can be told.

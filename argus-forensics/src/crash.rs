@@ -17,6 +17,8 @@ pub(crate) fn trace<'a>(run: &'a Run, crash: &'a Finding) -> Trail<'a> {
             None
         }
         Some(step) => step.error.as_ref().and_then(|error| Crash { run, step, error }.cause()),
+        // An agent that is not a graph has no state, and each of its steps is a call.
+        None if run.steps.iter().all(|step| step.input.is_null() && !step.calls.is_empty()) => None,
         None => run.error.as_ref().and_then(|error| between_steps(run, error)),
     };
     let in_conversation = conversation::behind_crash(run, crash);

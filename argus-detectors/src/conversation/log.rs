@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use argus_core::{
     Call, CallKind, Finding, Kind, Message, Part, Role, Status, Step, Value, excerpt,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::supplied::Supplied;
 use super::test_runs::{self, TestRun};
@@ -120,6 +120,8 @@ pub(crate) struct Log {
     /// This turn's answers, in order. Sub-agents and workers give theirs before the last.
     pub(crate) answers: Vec<Answer>,
     pub(crate) last_test_run: Option<TestRun>,
+    /// By reply: the tools that its model was offered. Another agent may be called before they run.
+    tools_of_reply: FxHashMap<u32, Value>,
     /// By message: how much had been supplied before it.
     marks: Vec<usize>,
     first_use_of_turn: usize,
@@ -238,6 +240,9 @@ impl Log {
         if !call.tools.is_null() || !call.requested_tools.is_empty() {
             self.tools = call.tools.clone();
         }
+        if let Some(reply) = call.reply.filter(|_| !call.requested_tools.is_empty()) {
+            self.tools_of_reply.insert(reply, call.tools.clone());
+        }
     }
 
     pub(super) fn add_tool_call(&mut self, call: &Call) {
@@ -299,10 +304,11 @@ impl Log {
         if call.arguments.as_str().is_some_and(|text| text.trim_start().starts_with('{')) {
             return Some(Cause::Unparsed);
         }
-        if self.tools.is_empty() || self.message(call.asked_by)?.step.is_none() {
-            return None;
-        }
-        let Some(tool) = self.offered(&call.name) else { return Some(Cause::UnknownTool) };
+        let asker = self.message(call.asked_by).filter(|asker| asker.step.is_some())?;
+        let tools = self.tools_of_reply.get(&asker.index).unwrap_or(&self.tools);
+        let Some(tool) = tools.items().find(|tool| tool.get_str("name") == Some(&call.name)) else {
+            return (!tools.is_empty()).then_some(Cause::UnknownTool);
+        };
         let mut required = tool.at("parameters.required").items().filter_map(Value::as_str);
         let lacks = call.arguments.kind() == Kind::Map
             && required.any(|key| call.arguments.get(key).is_none());

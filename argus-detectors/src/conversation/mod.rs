@@ -42,6 +42,14 @@ impl Turn<'_> {
     pub(crate) fn last_word(&self) -> Option<&Answer> {
         self.answer.filter(|answer| self.ending.is_some() && self.is_whole() && answer.is_spoken)
     }
+
+    /// The same, or else what it gave to the tool with which it ends a run.
+    pub(crate) fn last_word_or_result(&self) -> Option<&Answer> {
+        let is_result = |answer: &&Answer| answer.message.asks_for_tools();
+        let result =
+            self.answer.filter(is_result).filter(|_| self.ending.is_some() && self.is_whole());
+        self.last_word().or(result)
+    }
 }
 
 pub(crate) fn start(checks: Vec<Box<dyn Check>>) -> Box<dyn Probe> {

@@ -78,12 +78,24 @@ pub(crate) fn waits(name: &str, arguments: &Value) -> bool {
 }
 
 /// Whether the call ends the run. A tool that is named like a class takes a structured answer.
-pub(crate) fn finishes(name: &str, arguments: &Value) -> bool {
+pub fn finishes(name: &str, arguments: &Value) -> bool {
     let name = own_name(name);
     let effect = Effect::of(name, arguments);
     let is_schema = name.starts_with(char::is_uppercase) && effect == Effect::Unknown;
     let has_other_job = effect.writes() || effect == Effect::Reads;
     is_schema || FINISHES.names(name) && (words(name).count() == 1 || !has_other_job)
+}
+
+/// The agent that takes over after this call, if it is a handoff.
+pub fn handed_to<'a>(name: &'a str, arguments: &'a Value) -> Option<&'a str> {
+    let name = own_name(name);
+    let named = name.get(HANDOFF.find(name)?.end() - 1..)?.trim_start_matches(['_', '-', ' ']);
+    let given = arguments.entries().find(|(key, _)| key.to_lowercase().contains("agent"));
+    Some(given.and_then(|(_, agent)| agent.as_str()).unwrap_or(if named.len() > 1 {
+        named
+    } else {
+        name
+    }))
 }
 
 /// Whether a command, such as `submit`, is an agent's way to end its run.

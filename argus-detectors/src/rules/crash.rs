@@ -21,6 +21,7 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
 struct Crashes {
     /// The failed steps that no later attempt has made up for.
     standing: Vec<Attempt>,
+    is_graph: bool,
 }
 
 struct Attempt {
@@ -39,6 +40,7 @@ fn describe(who: &str, failure: &Failure, severity: Severity) -> Finding {
 
 impl Crashes {
     fn step(&mut self, step: &Step, sink: &mut dyn Sink) {
+        self.is_graph |= step.contract.is_some() || !step.input.is_null();
         let failure = step.error.as_ref().filter(|_| step.status == Status::Failed);
         let is_inner = |attempt: &Attempt| attempt.ancestors.contains(&step.index);
         let came_from_inside = self
@@ -67,7 +69,13 @@ impl Crashes {
         sink.raise(
             match self.standing.iter().rfind(|attempt| came_from(failure, &attempt.failure)) {
                 Some(attempt) => attempt.finding.clone().with_severity(Severity::Critical),
-                None => describe("The graph", failure, Severity::Critical),
+                None if self.is_graph => describe("The graph", failure, Severity::Critical),
+                None => {
+                    let open = ending.unanswered.last();
+                    let who = open
+                        .map(|call| format!("With a call to `{}` open, the program", call.name));
+                    describe(who.as_deref().unwrap_or("The program"), failure, Severity::Critical)
+                }
             },
         );
     }

@@ -95,7 +95,7 @@ fn unanswered(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
 }
 
 fn written_as_text(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
-    let answer = turn.last_word()?;
+    let answer = turn.last_word_or_result()?;
     let written = answer::written_call(answer.text())?;
     let is_tool = |name: &str| {
         log.offered(name).is_some()

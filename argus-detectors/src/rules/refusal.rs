@@ -42,7 +42,7 @@ pub(super) struct RefusalAsAnswer;
 
 impl Check for RefusalAsAnswer {
     fn on_turn(&mut self, _log: &Log, turn: &Turn<'_>, report: &mut Report<'_>) {
-        let Some(answer) = turn.last_word() else { return };
+        let Some(answer) = turn.last_word_or_result() else { return };
         let is_filtered = answer.message.finish_reason.as_deref().is_some_and(is_filter);
         let is_stated =
             answer.message.parts.iter().any(|part| matches!(part, Part::Refusal { .. }));

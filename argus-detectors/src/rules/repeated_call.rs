@@ -104,6 +104,9 @@ impl Check for RepeatedCall {
                 asker < earlier.messages_before && call.asked_by != earlier.call.asked_by
             })
         });
+        if self.is_told_off(log, request, used) {
+            return;
+        }
         let Some((times, first)) = self.repeats.see(hasher.finish(), !is_parallel, || position)
         else {
             return self.recover(request, used, report);
@@ -141,6 +144,20 @@ impl Check for RepeatedCall {
 }
 
 impl RepeatedCall {
+    /// A framework that notices a loop writes about the tool in its result, which is no news.
+    fn is_told_off(&self, log: &Log, request: u64, used: &ToolUse) -> bool {
+        let name = &used.call.name;
+        let is_quoted = |used: &ToolUse| {
+            ["'", "\"", "`"]
+                .iter()
+                .any(|mark| used.output().contains(&format!("{mark}{name}{mark}")))
+        };
+        let mut earlier = log.uses.iter().rev().skip(1).filter(|other| other.call.name == *name);
+        self.streak.as_ref().is_some_and(|(_, requests)| requests.contains(&request))
+            && is_quoted(used)
+            && earlier.next().is_some_and(|other| !is_quoted(other))
+    }
+
     /// Something new has happened. If it is the awaited result, the repeats were waiting.
     fn recover(&mut self, request: u64, used: &ToolUse, report: &mut Report<'_>) {
         self.waiting.take_if(|(_, awaited)| *awaited == request || used.worked());

@@ -18,6 +18,9 @@ from argus._langgraph import failures
 from argus._langgraph.layout import Layout, Node
 from argus._langgraph.validators import Validators
 
+# LangGraph sets these itself, in each step.
+_MANAGED = {"remaining_steps", "is_last_step"}
+
 
 @dataclass(slots=True)
 class Step:
@@ -37,6 +40,8 @@ class Step:
     routes: list[str] = field(default_factory=list)
     error: Mapping[str, object] | None = None
     rejections: list[dict[str, str | None]] = field(default_factory=list)
+    # A subgraph's own keys, which came out only because a handoff sent the whole of its state.
+    passed_on: set[str] = field(default_factory=set)
 
     def begin(self, invocation: Invocation) -> bool:
         """Return False if the run is to halt instead."""
@@ -81,13 +86,25 @@ class Step:
         if isinstance(error, ParentCommand):
             command = error.args[0]
             self.returned(command)
+            self.update = {k: value for k, value in self.update.items() if k not in self.passed_on}
             if command.graph == Command.PARENT:
                 # Its route and the outer graph's own keys show on the step outside.
                 outer = self.outer and self.outer.layout
                 own = self.layout.fields if self.layout else set()
                 theirs = (outer.fields if outer else self.update.keys()) - own
+                if self.outer and outer:
+                    self.outer.passed_on |= self._state_in_update() - outer.fields
                 self.update = {k: value for k, value in self.update.items() if k not in theirs}
                 self.routes.clear()
+
+    def _state_in_update(self) -> set[str]:
+        """The keys of the state, if the update is all of that with some changes."""
+        # A tool is sent its call, with the state beside it.
+        given = _fields(self.input)
+        state = _fields(given["state"]) if "tool_call" in given and "state" in given else given
+        is_whole = len(state) > 1 and state.keys() <= self.update.keys()
+        unchanged = {key for key in state if is_whole and self.update[key] is state[key]}
+        return unchanged | _MANAGED.intersection(self.update)
 
     def end(self, invocation: Invocation, validators: list[Validators]) -> None:
         if self.name == START:
