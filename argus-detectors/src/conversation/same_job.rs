@@ -19,8 +19,8 @@ pub(crate) fn makes_up_for(log: &Log, later: &ToolUse, failed: &ToolUse) -> bool
     if is_same_tool && later.call.arguments == failed.call.arguments {
         return true;
     }
-    // Calls that a model asked for together cannot be reactions to each other.
-    if later.call.asked_by.is_some() && later.call.asked_by == failed.call.asked_by {
+    // A call that was asked for with it, or that it ran inside, cannot be a reaction to it.
+    if later.call.asked_by.is_some() && later.call.asked_by <= failed.call.asked_by {
         return false;
     }
     match failed.outcome {
