@@ -34,7 +34,7 @@ pub(crate) struct Global {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run a Python program with every LangGraph graph in it watched
+    /// Run a program, in any framework or language, with its agents watched
     Run(run::Args),
     /// List stored runs, newest first
     Runs(runs::Args),

@@ -72,19 +72,29 @@ impl Context {
         ))
     }
 
+    /// The Python that runs the user's code.
+    pub(crate) fn interpreter(&self) -> PathBuf {
+        let chosen = self.sources.variables.get("ARGUS_PYTHON").map(PathBuf::from);
+        chosen.or(self.python.clone()).unwrap_or_else(|| "python3".into())
+    }
+
     /// A process that runs `main` of one of the Python package's modules, on this store.
     pub(crate) fn python(&self, module: &str) -> Result<Command> {
-        let chosen = self.sources.variables.get("ARGUS_PYTHON").map(PathBuf::from);
-        let mut command =
-            Command::new(chosen.or(self.python.clone()).unwrap_or_else(|| "python3".into()));
+        let mut command = Command::new(self.interpreter());
         command.arg("-c").arg(include_str!("bootstrap.py")).arg(module);
+        self.pass_on_arguments(&mut command)?;
+        Ok(command)
+    }
+
+    /// Gives `command` this command line's `--store` and `--plugin`.
+    pub(crate) fn pass_on_arguments(&self, command: &mut Command) -> Result<()> {
         if self.sources.arguments.contains_key("store") {
             command.env("ARGUS_STORE", self.options()?.store);
         }
         if !self.plugins.is_empty() {
             command.env("ARGUS_PLUGINS", serde_json::to_string(&self.options()?.plugins)?);
         }
-        Ok(command)
+        Ok(())
     }
 }
 

@@ -35,13 +35,17 @@ enum Exit {
 /// Runs the command line `args`, and returns the exit status: 0 for nothing found, 1 for
 /// findings, 2 if the job could not be done. `python` is the interpreter for users' scripts.
 pub fn main(args: impl IntoIterator<Item = OsString>, python: Option<PathBuf>) -> u8 {
-    let cli = match Cli::try_parse_from(args) {
+    let args: Vec<OsString> = args.into_iter().collect();
+    let mut cli = match Cli::try_parse_from(&args) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
             return if error.use_stderr() { Exit::Trouble } else { Exit::Clean } as u8;
         }
     };
+    if let args::Command::Run(run) = &mut cli.command {
+        run.note_separator(&args);
+    }
     let mut terminal = Terminal::new();
     let context = Context::new(cli.global, commands::gate_of(&cli.command), python);
     let outcome = commands::dispatch(cli.command, &context, &mut terminal);

@@ -17,12 +17,13 @@ pub(crate) static JOB: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// The caller's `id`, unless an earlier run had it. The trace then has the id that is stored.
-pub(crate) fn unused_id(id: String, started_at: Timestamp) -> String {
+#[pyo3::pyfunction]
+pub(crate) fn unused_id(id: String) -> String {
     static USED: LazyLock<Mutex<FxHashSet<u64>>> = LazyLock::new(Mutex::default);
     let mut used = USED.lock().unwrap_or_else(PoisonError::into_inner);
     if used.len() == MOST_REMEMBERED {
         used.clear();
     }
     let is_new = used.insert(Value::from(&*id).digest());
-    if is_new { id } else { format!("{id}-{:x}", started_at.micros()) }
+    if is_new { id } else { format!("{id}-{:x}", Timestamp::from(SystemTime::now()).micros()) }
 }

@@ -8,6 +8,7 @@ mod run;
 mod sigterm;
 mod store;
 mod vitals;
+mod wire;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         contract::{Code, Graph},
+        identity::unused_id,
         main,
         recording::{Recording, Watch},
         run::Run,
@@ -34,6 +36,7 @@ mod _native {
             Exporter, Monitor, RawSignals, VitalsSnapshot, load_dataset, load_labels, read_yaml,
             run_backtest,
         },
+        wire::{Transcript, Wire},
     };
 
     #[pymodule_export]

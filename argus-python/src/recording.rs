@@ -1,5 +1,6 @@
 //! A run as LangGraph's callbacks report it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -13,8 +14,9 @@ use pythonize::{depythonize, pythonize};
 
 use crate::capture::Walker;
 use crate::contract::Graph;
-use crate::identity::{JOB, unused_id};
+use crate::identity::JOB;
 use crate::run::Run;
+use crate::wire::{self, Transcript};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -24,10 +26,15 @@ pub(crate) struct Watch(argus_watch::Watch, Option<Judge>);
 
 #[pymethods]
 impl Watch {
+    /// The project is the one around `folder`, or else around the working directory.
     #[new]
-    fn new(arguments: &Object<'_>) -> PyResult<Self> {
+    fn new(arguments: &Object<'_>, folder: Option<PathBuf>) -> PyResult<Self> {
         LazyLock::force(&JOB);
         let mut sources = Sources::of_process();
+        if let Some(folder) = folder {
+            let variables = std::mem::replace(&mut sources, Sources::at(folder)).variables;
+            sources.variables = variables;
+        }
         sources.arguments = depythonize(arguments)?;
         let watch = Options::load(&sources).and_then(argus_watch::Watch::new);
         let judged = watch.and_then(|watch| Ok(Self(watch.clone(), Judge::new(watch.options())?)));
@@ -80,7 +87,7 @@ impl Watch {
         let mut walker = Walker::default();
         let mut run = argus_core::Run::default();
         let clock = (Timestamp::from(SystemTime::now()), Instant::now());
-        (run.summary.id, run.summary.job) = (unused_id(id, clock.0), Some(JOB.clone()));
+        (run.summary.id, run.summary.job) = (id, Some(JOB.clone()));
         (run.summary.graph, run.summary.thread_id) = (graph, thread_id);
         run.summary.started_at = clock.0;
         run.summary.metadata = walker.value(metadata);
@@ -246,6 +253,29 @@ impl Recording {
         call.tools = self.tools.1.clone();
         let reply = recording.read_message(&result).map(Arc::unwrap_or_clone);
         recording.add_call(Some(index), call, reply);
+        Ok(())
+    }
+
+    /// Adds a call that step `index` made over HTTP, if it is to a model.
+    fn add_capture(&mut self, index: u32, capture: &Object<'_>) -> PyResult<()> {
+        let recording = self.inner.as_mut().ok_or_else(sealed)?;
+        wire::add_to_step(recording, index, &capture.extract()?, &capture.extract()?);
+        Ok(())
+    }
+
+    /// Adds calls that were seen on the wire, and ends as they did. Returns how.
+    fn add_transcript(&mut self, py: Python<'_>, transcript: &mut Transcript) -> PyResult<String> {
+        let recording = self.inner.as_mut().ok_or_else(sealed)?;
+        let transcript = transcript.inner.take().ok_or_else(sealed)?;
+        let ended_at = transcript.ended_at;
+        let ending = py.detach(|| recording.add_transcript(transcript));
+        Ok(self.ending.insert((ending, ended_at)).0.status.to_string())
+    }
+
+    /// Says when the block of code that this run is began and ended, in seconds since 1970.
+    fn set_times(&mut self, started_at: f64, ended_at: f64) -> PyResult<()> {
+        self.inner.as_mut().ok_or_else(sealed)?.started_by(wire::time(started_at));
+        self.ending.iter_mut().for_each(|(_, at)| *at = wire::time(ended_at));
         Ok(())
     }
 

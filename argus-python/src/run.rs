@@ -30,6 +30,11 @@ impl Run {
         self.0.summary.is_failing()
     }
 
+    #[getter]
+    fn has_unread(&self) -> bool {
+        !self.0.summary.unread.is_empty()
+    }
+
     /// The same for every run that fails in the same way.
     fn fingerprint(&self) -> Option<String> {
         let summary = &self.0.summary;

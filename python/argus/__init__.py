@@ -1,5 +1,6 @@
-"""Watch a LangGraph run, catch its silent failures, and name the node that caused them."""
+"""Watch an agent, catch its silent failures, and name the tool or node that caused them."""
 
+from argus._anywhere import instrument, record
 from argus._config import ArgusConfig
 from argus._errors import (
     ArgusError,
@@ -37,6 +38,8 @@ __all__ = [
     "__version__",
     "dropped_runs",
     "flush",
+    "instrument",
+    "record",
     "replay",
     "watch",
 ]

@@ -19,10 +19,14 @@ class ArgusConfig:
     """
 
     def __init__(self, **options: Any) -> None:
+        self._load(None, options)
+
+    def _load(self, folder: str | None, options: dict[str, Any]) -> None:
+        self._folder = folder
         self._given = {name: value for name, value in options.items() if value is not None}
         self.validators = _checked_validators(options.pop("validators", None))
         try:
-            self._watch = _native.Watch({k: _plain(k, v) for k, v in options.items()})
+            self._watch = _native.Watch({k: _plain(k, v) for k, v in options.items()}, folder)
         except ValueError as error:
             raise ConfigError(str(error)) from None
         vars(self).update(values := self._watch.options(), _values=values)
@@ -45,15 +49,23 @@ class ArgusConfig:
         return f"ArgusConfig({', '.join(f'{k}={v!r}' for k, v in self._given.items())})"
 
 
+def in_folder(folder: str | None, options: Mapping[str, Any]) -> ArgusConfig:
+    """With the `argus.yaml` of the project around `folder`, or around the working directory."""
+    config = ArgusConfig.__new__(ArgusConfig)
+    config._load(folder, dict(options))
+    return config
+
+
 def combine(config: ArgusConfig | None, options: Mapping[str, Any]) -> ArgusConfig:
     """`options` over `config`, over the environment as it is now."""
     if config is not None and not isinstance(config, ArgusConfig):
         raise ConfigError(f"`config` must be an ArgusConfig, not {type(config).__name__}")
     given = {**(config._given if config else {}), **options}
-    combined = ArgusConfig(**given)
+    folder = config._folder if config else None
+    combined = in_folder(folder, given)
     if config and not set(config.redact_keys) <= set(combined.redact_keys):
         given["redact_keys"] = [*config.redact_keys, *combined.redact_keys]
-        return ArgusConfig(**given)
+        return in_folder(folder, given)
     return combined
 
 

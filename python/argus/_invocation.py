@@ -107,7 +107,8 @@ class Invocation:
 class Owner(Protocol):
     """Whoever is watching a graph."""
 
-    config: ArgusConfig
+    @property
+    def config(self) -> ArgusConfig: ...
 
     def begin(self, start: Callable[[], Invocation], resumes: Conversation) -> Invocation | None:
         """Return the invocation to record into, or None."""

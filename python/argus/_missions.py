@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 from collections.abc import Callable
+from typing import Any
 
-from agent_vitals import monitor
-from agent_vitals.schema import VitalsSnapshot
 from argus import _invocation, _native, _stopping
 from argus._config import ArgusConfig
 
@@ -42,7 +42,7 @@ class _Exporter:
     def __init__(self) -> None:
         self._ids = "", ""
 
-    def export(self, snapshot: VitalsSnapshot) -> None:
+    def export(self, snapshot: _native.VitalsSnapshot) -> None:
         self._ids = snapshot.mission_id, snapshot.run_id
         mission = _open.get(self._ids) or Mission(_config)
         mission.lines.append(json.dumps(snapshot.to_dict()))
@@ -62,13 +62,16 @@ def _end(ids: tuple[str, str]) -> None:
         _ended(mission, mission.as_it_stands(is_last_chance=True))
 
 
-def record_all(config: ArgusConfig, ended: Callable[[Mission, _native.Run], object]) -> None:
+def record_all(
+    monitor: Any, config: ArgusConfig, ended: Callable[[Mission, _native.Run], object]
+) -> None:
     global _config, _ended
     _config, _ended = config, ended
     monitor._recorder = _Exporter
+    atexit.register(_end_all)
 
 
-def end_all() -> None:
+def _end_all() -> None:
     for ids in list(_open):
         _end(ids)
 

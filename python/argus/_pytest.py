@@ -1,4 +1,4 @@
-"""`pytest --argus`: a test fails if a detection fires in a graph that it runs."""
+"""`pytest --argus`: a test fails if a detection fires in an agent that it runs."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 
 import pytest
 
-from argus import _invocation, _native, _storage, _watcher
+from argus import _invocation, _native, _process, _run, _storage, _watcher
 from argus._config import ArgusConfig
 from argus._errors import ConfigError
 from argus._invocation import Conversation, Invocation
@@ -14,7 +14,7 @@ from argus._service import flush
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--argus", action="store_true", help="fail tests whose graphs have detections")
+    parser.addoption("--argus", action="store_true", help="fail tests whose agents have detections")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -29,11 +29,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     # A conftest.py may import the graphs, so this cannot wait for `pytest_configure`.
     if getattr(early_config.known_args_namespace, "argus", False):
         try:
-            from argus._langgraph.attach import watch_everything
-
-            watch_everything(_Everything())
-        except (ImportError, ConfigError) as error:
-            raise pytest.UsageError(f"--argus cannot watch graphs: {error}") from None
+            _run.follow()
+            _process.watch(_Everything(), everything=True)
+        except ConfigError as error:
+            raise pytest.UsageError(f"--argus cannot watch: {error}") from None
 
 
 class _Everything:
@@ -59,7 +58,8 @@ class _Gate:
         if run.is_failing:
             self._runs.append(run)
 
-    def _notices(self, item: pytest.Item, has_passed: bool) -> str:
+    def _notices(self, item: pytest.Item, error: BaseException | None) -> str:
+        _end_runs(error)
         flush()
         _watcher.seal_unfinalized()
         runs, self._runs = self._runs, []
@@ -69,8 +69,8 @@ class _Gate:
         for run in runs if all(allowed) else ():
             summary = run.summary()
             alarms = [f for f in summary["detections"] if f["severity"] != "info"]
-            # If the graph raised and the test passed, the test expected that.
-            is_expected = has_passed and summary["status"] in ("failed", "halted")
+            # If the agent raised and the test passed, the test expected that.
+            is_expected = error is None and summary["status"] in ("failed", "halted")
             if not is_expected and any(alarm["kind"] not in kinds for alarm in alarms):
                 notices[run.fingerprint()] = run.notice(run.id if self._is_stored else None)
         return "\n".join(notices.values())
@@ -79,13 +79,20 @@ class _Gate:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
         try:
             result = yield
-        except BaseException:
-            if notices := self._notices(item, has_passed=False):
+        except BaseException as error:
+            if notices := self._notices(item, error):
                 item.add_report_section("call", "argus", notices)
             raise
-        if notices := self._notices(item, has_passed=True):
+        if notices := self._notices(item, None):
             pytest.fail(notices, pytrace=False)
         return result
 
     def pytest_runtest_logfinish(self) -> None:
+        _end_runs(None)
         self._runs.clear()
+
+
+def _end_runs(error: BaseException | None) -> None:
+    """No conversation goes on into the next test. A failed assertion is the test's own."""
+    if _process.current is not None:
+        _process.current.stop(None if isinstance(error, AssertionError) else error)

@@ -26,7 +26,7 @@ def texts_in(objects: Iterable[object]) -> list[object]:
         seen.add(id(value))
         if kind in (list, tuple):
             return kind(reduce(item, depth + 1) for item in value[:_MOST_PARTS])
-        parts = dict.copy(value) if issubclass(kind, dict) else _attributes(value)
+        parts = dict.copy(value) if issubclass(kind, dict) else attributes(value)
         if "_secret_value" in parts:  # pydantic's mark of a secret, whatever its key.
             return {"password": reduce(parts["_secret_value"], depth)}
         named = [(key, part) for key, part in parts.items() if type(key) is str][:_MOST_PARTS]
@@ -35,7 +35,16 @@ def texts_in(objects: Iterable[object]) -> list[object]:
     return [reduce(value, 0) for value in objects]
 
 
-def _attributes(value: object) -> dict[str, Any]:
+def module_variables(module: object) -> dict[str, Any]:
+    """A module's globals. Asking a lazy module for them would load it."""
+    if not issubclass(type(module), types.ModuleType):
+        return {}
+    found: dict[str, Any] = vars(types.ModuleType)["__dict__"].__get__(module)
+    return found
+
+
+def attributes(value: object) -> dict[str, Any]:
+    """An object's own attributes. None of its code is called."""
     found: dict[str, Any] = {}
     if issubclass(type(value), _CODE):
         return found

@@ -24,6 +24,8 @@ _EXIT_SECONDS = 10.0
 _FLUSH_SECONDS = 30.0
 _NOTICE_SECONDS = 60.0
 _queue: Queue[_Finish] = Queue()
+# These end the runs that are only waiting to see whether more comes.
+before_flush: list[Callable[[], None]] = []
 
 
 def _in_child() -> None:
@@ -40,8 +42,12 @@ def _is_on_event_loop() -> bool:
     return asyncio is not None and asyncio._get_running_loop() is not None
 
 
-class _Service:
+class Service:
     def __init__(self, config: ArgusConfig, on_trace: Callable[[Trace], object] | None) -> None:
+        if on_trace is not None and (
+            not callable(on_trace) or inspect.iscoroutinefunction(on_trace)
+        ):
+            raise ConfigError("`on_trace` in the arguments must be a plain function")
         self.config = config
         self._on_trace = on_trace
         self._deadline = math.inf
@@ -72,7 +78,7 @@ class _Service:
 
 @dataclass(slots=True)
 class _Finish:
-    service: _Service
+    service: Service
     invocation: Invocation
     owes_trace: bool
 
@@ -107,10 +113,8 @@ def watch(
     when an event loop is running or a model is to be asked.
     The options are those of `ArgusWatcher`.
     """
-    if on_trace is not None and (not callable(on_trace) or inspect.iscoroutinefunction(on_trace)):
-        raise ConfigError("`on_trace` in the arguments must be a plain function")
     config = combine(options.pop("config", None), options)
-    watched = instrument(graph_or_app, _Service(config, on_trace), name)
+    watched = instrument(graph_or_app, Service(config, on_trace), name)
     return watched if hasattr(watched, "invoke") else watched.compile()
 
 
@@ -120,6 +124,8 @@ def flush(timeout: float | None = None) -> bool:
     Return False if `timeout` seconds pass first, or if a run has been lost since the last call.
     """
     deadline = math.inf if timeout is None else time.monotonic() + timeout
+    for end_runs in before_flush:
+        end_runs()
     patience = _FLUSH_SECONDS if timeout is None else math.inf
     is_drained = _queue.drain(timeout) and _outbox.drain(deadline, patience)
     return not _losses.any_new() and is_drained

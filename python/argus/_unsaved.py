@@ -17,9 +17,10 @@ _LONGEST_SECONDS = 6.0
 
 
 class Unsaved(Protocol):
-    config: ArgusConfig
+    @property
+    def config(self) -> ArgusConfig: ...
 
-    def as_it_stands(self, is_last_chance: bool) -> _native.Run: ...
+    def as_it_stands(self, is_last_chance: bool) -> _native.Run | list[_native.Run]: ...
 
 
 _all: weakref.WeakKeyDictionary[Unsaved, None] = weakref.WeakKeyDictionary()
@@ -42,10 +43,11 @@ def store(is_ending: bool = True) -> None:
     deadline = time.monotonic() + _LONGEST_SECONDS
     alive = [unsaved for reference in _all.keyrefs() if (unsaved := reference())]
     for config, group in itertools.groupby(alive, lambda unsaved: unsaved.config):
-        runs = []
+        runs: list[_native.Run] = []
         for unsaved in group:
             try:
-                runs.append(unsaved.as_it_stands(is_ending))
+                found = unsaved.as_it_stands(is_ending)
+                runs += found if isinstance(found, list) else [found]
             except Exception as error:
                 _log.own_fault("storing a run that was stopped", error)
         _storage.save(runs, config)

@@ -52,7 +52,7 @@ pub(crate) fn gate_of(command: &Command) -> Gate {
 
 pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) -> Result<Exit> {
     match command {
-        Command::Run(args) => run::run(&args, context),
+        Command::Run(args) => run::run(&args, context, out),
         Command::Runs(args) => runs::run(args, context, out),
         Command::Show(args) => show::run(&args, context, out),
         Command::Check(args) => check::run(&args, context, out),

@@ -1,3 +1,5 @@
+use std::process::Command;
+
 use anyhow::{Context as _, Result};
 use serde_json::{Map, Value as Json, json};
 
@@ -56,5 +58,22 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<Exit> {
         &args.graph,
         &arguments.to_string(),
     ]);
-    super::run::hand_over(python)
+    hand_over(python)
+}
+
+/// Where it can, Python takes this process's place, so that signals reach it directly.
+fn hand_over(mut python: Command) -> Result<Exit> {
+    #[cfg(unix)]
+    let status: std::io::Result<std::process::ExitStatus> =
+        Err(std::os::unix::process::CommandExt::exec(&mut python));
+    #[cfg(not(unix))]
+    let status = python.status();
+    let advice = || {
+        format!("cannot start {} (name Python with ARGUS_PYTHON)", python.get_program().display())
+    };
+    Ok(match status.with_context(advice)?.code() {
+        Some(0) => Exit::Clean,
+        Some(1) => Exit::Findings,
+        _ => Exit::Trouble,
+    })
 }

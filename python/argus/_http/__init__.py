@@ -1,22 +1,34 @@
-"""Records, and in a replay serves, the HTTP that a watched step makes."""
+"""Hooks the HTTP clients, and nothing above them. What is not watched passes straight on."""
 
 from __future__ import annotations
 
+import functools
 import importlib
-import importlib.util
 import threading
+from types import ModuleType
 
-_lock = threading.Lock()
-_patched: set[str] = set()
+from argus import _imports
+
+# The OpenAI and Anthropic clients have moved to httpx2, a fork with the same interface.
+_HOOKS = {
+    "httpx": "httpx_hook",
+    "httpx2": "httpx_hook",
+    "requests": "requests_hook",
+    "urllib3": "urllib3_hook",
+    "aiohttp": "aiohttp_hook",
+}
+_lock = threading.RLock()
+_is_installed = False
 
 
 def install() -> None:
-    """Hook the HTTP libraries that are installed. Requests from unwatched code pass straight on."""
+    global _is_installed
     with _lock:
-        # The OpenAI client has moved to httpx2, a fork with the same interface.
-        for name, hook in (("httpx", "httpx"), ("httpx2", "httpx"), ("requests", "requests")):
-            if name not in _patched:
-                _patched.add(name)
-                if importlib.util.find_spec(name):
-                    patch = importlib.import_module(f"{__name__}.{hook}_hook").patch
-                    patch(importlib.import_module(name))
+        if not _is_installed:
+            _is_installed = True
+            for library, hook in _HOOKS.items():
+                _imports.when_imported(library, functools.partial(_patch, hook))
+
+
+def _patch(hook: str, library: ModuleType) -> None:
+    importlib.import_module(f"{__name__}.{hook}").patch(library)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
 LARGEST_BODY = 16 << 20
@@ -19,18 +20,29 @@ class Playback(Protocol):
 
 
 class Exchange:
-    def __init__(self, method: str, url: str, headers: Iterable[tuple[str, str]], body: object):
+    def __init__(self, method: str, url: str, headers: Iterable[tuple[Any, Any]], body: object):
+        self.when_ended: Callable[[], None] | None = None
         self.method, self.url, self.step = method, url, 0
-        self.request_headers = {name.lower(): value for name, value in headers}
+        self.request_headers = {_text(name).lower(): _text(value) for name, value in headers}
         data = body.encode(errors="replace") if isinstance(body, str) else body or b""
         is_upload = self.request_headers.get("content-type", "").startswith("multipart/")
-        is_kept = isinstance(data, bytes) and len(data) <= LARGEST_BODY and not is_upload
-        self.request = data.decode(errors="replace") if is_kept else None  # type: ignore[attr-defined]
+        self.sent = data if isinstance(data, bytes) and not is_upload else None
         self.status: int | None = None
         self.headers: list[tuple[str, str]] = []
         self.error: str | None = None
+        self.ended_at: float | None = None
+        # How the copied bytes are compressed, and how their library would undo that.
+        self.encoding = ""
         self.decompress: Callable[[bytes], bytes] = bytes
         self._body: bytearray | None = bytearray()
+
+    def __del__(self) -> None:
+        self.end()  # The program dropped a response that it had not read.
+
+    @property
+    def request(self) -> str | None:
+        is_kept = self.sent is not None and len(self.sent) <= LARGEST_BODY
+        return (self.sent or b"").decode(errors="replace") if is_kept else None
 
     def add(self, chunk: bytes) -> bytes:
         if self._body is not None:
@@ -39,8 +51,32 @@ class Exchange:
                 self._body = None
         return chunk
 
-    def failed(self, error: Exception) -> None:
-        self.error = type(error).__name__
+    def received(self) -> bytes | None:
+        return None if self._body is None else bytes(self._body)
+
+    def end(self) -> None:
+        """No more of the response will be read. Only the first call counts."""
+        tell, self.when_ended = self.when_ended, None
+        if tell is not None:
+            self.ended_at = time.time()
+            tell()
+
+    def failed(self, error: BaseException) -> None:
+        if isinstance(
+            error, Exception
+        ):  # The rest, such as cancellation, is the program's own doing.
+            self.error = type(error).__name__
+        self.end()
+
+    @contextlib.contextmanager
+    def ending_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except GeneratorExit:
+            raise  # The program may read on with a new iterator.
+        except BaseException as error:
+            self.failed(error)
+            raise
 
     def record(self) -> Record:
         """As `argus_core::Exchange`, not yet redacted."""
@@ -61,6 +97,10 @@ class Exchange:
             "is_binary": is_binary,
             "error": self.error,
         }
+
+
+def _text(header: object) -> str:
+    return header.decode("latin-1") if isinstance(header, bytes) else str(header)
 
 
 def body_of(record: Record) -> bytes:

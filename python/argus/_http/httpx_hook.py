@@ -2,22 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from argus._http import tap
 from argus._http.exchange import Exchange, Record, body_of, error_of
-
-
-@contextlib.contextmanager
-def _noting_failure(exchange: Exchange | None) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if exchange:
-            exchange.failed(error)
-        raise
 
 
 def patch(httpx: Any) -> None:
@@ -28,22 +17,24 @@ def patch(httpx: Any) -> None:
             self._stream, self._exchange, self._failure = stream, exchange, failure
 
         def __iter__(self) -> Iterator[bytes]:
-            with _noting_failure(self._exchange):
+            with self._exchange.ending_on_failure():
                 yield from map(self._exchange.add, self._stream)
                 if self._failure:
                     raise self._failure
 
         async def __aiter__(self) -> AsyncIterator[bytes]:
-            with _noting_failure(self._exchange):
+            with self._exchange.ending_on_failure():
                 async for chunk in self._stream:
                     yield self._exchange.add(chunk)
                 if self._failure:
                     raise self._failure
 
         def close(self) -> None:
+            self._exchange.end()
             self._stream.close()
 
         async def aclose(self) -> None:
+            self._exchange.end()
             await self._stream.aclose()
 
     def describe(request: Any) -> Exchange:
@@ -64,8 +55,10 @@ def patch(httpx: Any) -> None:
         exchange.status, exchange.headers = response.status_code, response.headers.multi_items()
         if hasattr(response, "_content"):  # A transport that has no wire behind it.
             exchange.add(response.content)
+            exchange.end()
             return response
-        encoding = {"content-encoding": response.headers.get("content-encoding", "identity")}
+        exchange.encoding = response.headers.get("content-encoding", "identity")
+        encoding = {"content-encoding": exchange.encoding}
         exchange.decompress = lambda raw: httpx.Response(200, headers=encoding, content=raw).read()
         response.stream = Tee(response.stream, exchange, failure)
         return response
@@ -75,13 +68,13 @@ def patch(httpx: Any) -> None:
             self._transport, self._exchange, self._served = transport, exchange, served
 
         def handle_request(self, request: Any) -> Any:
-            with _noting_failure(self._exchange):
+            with tap.sending(self._exchange):
                 if self._served:
                     return serve(self._served, self._exchange)
                 return watch(self._transport.handle_request(request), self._exchange)
 
         async def handle_async_request(self, request: Any) -> Any:
-            with _noting_failure(self._exchange):
+            with tap.sending(self._exchange):
                 if self._served:
                     return serve(self._served, self._exchange)
                 return watch(await self._transport.handle_async_request(request), self._exchange)
@@ -93,7 +86,7 @@ def patch(httpx: Any) -> None:
             self._transport = transport
 
         def _chosen(self, request: Any) -> Any:
-            exchange, served = tap.begin(lambda: describe(request))
+            exchange, served = tap.begin(request.method, lambda: describe(request))
             return Tapped(self._transport, exchange, served) if exchange else self._transport
 
         def handle_request(self, request: Any) -> Any:

@@ -1,26 +1,32 @@
-"""Works out which watched step, if any, is making a request."""
+"""Works out who, if anyone, is watching a request."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from langchain_core.runnables.config import var_child_runnable_config
+import contextlib
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
 from argus import _log, _seal
 from argus._http.exchange import Exchange, Record
-from argus._langgraph.frames import live
+from argus._wire.capture import may_be_for_a_model
+
+if TYPE_CHECKING:
+    from argus._langgraph.frames import Frame
+
+# Each of these is set once there is something for it to do.
+current_frame: Callable[[], Frame | None] | None = None
+watch_outside_graphs: Callable[[Exchange], bool] | None = None
+_is_sending: ContextVar[bool] = ContextVar("argus_is_sending", default=False)
 
 
-def begin(describe: Callable[[], Exchange]) -> tuple[Exchange | None, Record | None]:
+def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | None, Record | None]:
     """Return the exchange to fill in, if the request is watched, and the response to serve."""
-    callbacks = (var_child_runnable_config.get() or {}).get("callbacks")
-    frame = live.get(getattr(callbacks, "parent_run_id", None))  # type: ignore[arg-type]
-    invocation = frame.root.invocation if frame and frame.root else None
-    exchanges = invocation.exchanges if invocation else None
-    seal = _seal.current()
+    frame, seal = current_frame and current_frame(), _seal.current()
+    exchanges = frame.root.invocation.exchanges if frame and frame.root else None
     playback = seal.playback if seal else None
     if exchanges is None and playback is None:
-        return None, None
+        return begin_call(method, describe), None
     try:
         exchange = describe()
     except Exception as error:
@@ -33,4 +39,36 @@ def begin(describe: Callable[[], Exchange]) -> tuple[Exchange | None, Record | N
     if exchanges is not None and step is not None:
         exchange.step = step.index or 0
         exchanges.append(exchange)
+    begin_call(method, lambda: exchange)
     return exchange, served
+
+
+def begin_call(method: str, describe: Callable[[], Exchange]) -> Exchange | None:
+    """Return the exchange to fill in, if the request is a watched call to a model."""
+    try:
+        if method.upper() != "POST" or not may_be_for_a_model(exchange := describe()):
+            return None
+        if current_frame and (frame := current_frame()) and frame.root:
+            return exchange if frame.watch_call(exchange) else None
+        is_watched = watch_outside_graphs and not _seal.current() and watch_outside_graphs(exchange)
+        return exchange if is_watched else None
+    except Exception as error:
+        _log.own_fault("recording a request", error)
+        return None
+
+
+def is_sending() -> bool:
+    """Whether a client that is built on this one has the request in hand already."""
+    return _is_sending.get()
+
+
+@contextlib.contextmanager
+def sending(exchange: Exchange) -> Iterator[None]:
+    token = _is_sending.set(True)
+    try:
+        with exchange.ending_on_failure():
+            yield
+    finally:
+        # A coroutine that is dropped is closed in whichever context collects it.
+        with contextlib.suppress(ValueError):
+            _is_sending.reset(token)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import types
-from collections.abc import Callable
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackManager
 from langchain_core.runnables.base import RunnableBindingBase
-from langgraph.func import entrypoint
 from langgraph.graph import START, StateGraph
 from langgraph.pregel import Pregel
 
@@ -43,23 +40,14 @@ def attach(graph: Any, owner: Owner, name: str | None) -> Any:
     return graph
 
 
-def watch_everything(owner: Owner) -> None:
-    """Watch every graph that is compiled in this process from now on."""
-
-    def watching(make: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(make)
-        def made(*args: Any, **kwargs: Any) -> Any:
-            return _watched(make(*args, **kwargs), owner, None)
-
-        return made
-
-    if owner.config.enabled:
-        StateGraph.compile = watching(StateGraph.compile)  # type: ignore[method-assign]
-        entrypoint.__call__ = watching(entrypoint.__call__)  # type: ignore[method-assign]
+def watch_in_place(app: Any, owner: Owner) -> Any:
+    """Watch a compiled graph itself, unless it has a watcher already."""
+    callbacks = (app.config or {}).get("callbacks") or []
+    is_watched = any(isinstance(one, Handler) for one in getattr(callbacks, "handlers", callbacks))
+    return app if is_watched else _watched(app, owner, None)
 
 
 def _watched(app: Any, owner: Owner, name: str | None) -> Any:
-    """`app` must be one that nobody else holds yet."""
     if (found := version.installed()) and not version.is_supported(found):
         message = f"LangGraph {found} hides some runs from Argus; upgrade to {version.OLDEST}"
         _log.warn("version", f"argus: {message} or later")

@@ -14,6 +14,7 @@ import types
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from argus import _failures
 from argus._langgraph import origin
 from argus._langgraph.facts import Facts
 from argus._langgraph.origin import Function
@@ -86,7 +87,7 @@ def layers_of(target: object) -> list[Function]:
         layer = origin.outermost_function_of(pending.pop()) if pending else None
         if layer is None or layer in layers:
             continue
-        if not origin.is_framework(origin.globals_of(layer)):
+        if not _failures.is_framework(origin.globals_of(layer)):
             layers.append(layer)
         if (inner := getattr(layer, "__wrapped__", None)) is None:
             pending += _called_with_state(layer) if layer in layers else ()

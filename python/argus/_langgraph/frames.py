@@ -6,10 +6,16 @@ import collections
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from langchain_core.runnables.config import var_child_runnable_config
+
+from argus import _log
+from argus._http import tap
+from argus._http.exchange import Exchange
 from argus._invocation import Invocation
 from argus._langgraph.calls import Call
 from argus._langgraph.steps import Step
 from argus._langgraph.validators import Validators
+from argus._wire.capture import Capture
 
 _MOST_ABANDONED = 2000
 
@@ -43,9 +49,40 @@ class Frame:
     # The `id` of the handler whose run ended without it.
     abandoned_by: int | None = None
 
+    def watch_call(self, exchange: Exchange) -> bool:
+        """Have a call to a model added to this frame's step, unless LangChain is reporting it."""
+        if self.root is None or self.step is None or (index := self.step.index) is None:
+            return False
+        others = (live.get(run_id) for run_id in list(self.root.open))
+        if any(
+            it and it.step is self.step and it.call and it.call.kind == "model" for it in others
+        ):
+            return False
+        invocation, capture = self.root.invocation, Capture(exchange)
+
+        def add() -> None:
+            try:
+                with invocation.lock:
+                    if invocation.recording is not None:
+                        invocation.recording.add_capture(index, capture)
+                invocation.know_secrets_in(capture.unrecorded)
+            except BaseException as error:  # A Rust panic is not an Exception.
+                _log.own_fault("recording a call", error)
+
+        exchange.when_ended = add
+        return True
+
 
 live: dict[UUID, Frame] = {}
 _abandoned: collections.deque[UUID] = collections.deque()
+
+
+def _current() -> Frame | None:
+    callbacks = (var_child_runnable_config.get() or {}).get("callbacks")
+    return live.get(getattr(callbacks, "parent_run_id", None))  # type: ignore[arg-type]
+
+
+tap.current_frame = _current
 
 
 def abandon(run_id: UUID, handler_id: int | None) -> None:

@@ -11,7 +11,7 @@ from langgraph.callbacks import GraphCallbackHandler
 from langgraph.graph import START
 from langgraph.types import Command
 
-from argus import _http, _log
+from argus import _blocks, _failures, _http, _log, _native
 from argus._config import ArgusConfig
 from argus._errors import Halted
 from argus._invocation import Invocation, Owner
@@ -119,14 +119,18 @@ class Handler(GraphCallbackHandler):
         if (known := live.get(run_id)) and known.root:
             return
         thread = metadata.get("thread_id")
-        thread_id = None if thread is None else failures.text_of(thread)
+        thread_id = None if thread is None else _failures.text_of(thread)
         callers = {k: v for k, v in metadata.items() if not str(k).startswith(_OWN_METADATA)}
 
-        conversation = None if thread_id is None else (self._name, thread_id)
+        name = self._name
+        if block := _blocks.current():
+            name, thread_id = block.name, block.thread_id or thread_id
+            callers.update(block.metadata)
+        conversation = None if thread_id is None else (name, thread_id)
 
         def start() -> Invocation:
-            watch = self._owner.config._watch
-            recording = watch.start(str(run_id), self._name, thread_id, callers, inputs)
+            id, watch = _native.unused_id(str(run_id)), self._owner.config._watch
+            recording = watch.start(id, name, thread_id, callers, inputs)
             return Invocation(self._owner.config, recording, conversation)
 
         is_resume = inputs is None or isinstance(inputs, Command)
@@ -190,7 +194,7 @@ class Handler(GraphCallbackHandler):
         root.open.discard(run_id)
         guests = root.guest_validators.pop(run_id, ())
         if error is not None and frame.role in ("step", "call"):
-            root.invocation.know_secrets_in(failures.variables_of(error))
+            root.invocation.know_secrets_in(_failures.variables_of(error))
         if frame.role == "root":
             self._end_root(root, run_id, output, error)
         elif (step := frame.step) is None:

@@ -6,32 +6,17 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 
+from argus._failures import is_framework
+
 Function = types.FunctionType | types.MethodType
 
 _LANGGRAPHS_KEYS = ("__", "thread_id", "checkpoint_")
-_FRAMEWORKS = ("argus", "langgraph", "langchain", "pydantic")
-
-
-def package_of(namespace: Mapping[str, Any]) -> str:
-    return str(namespace.get("__name__")).partition(".")[0]
-
-
-def is_framework(namespace: Mapping[str, Any]) -> bool:
-    """Whether the module with these globals is part of Python, LangGraph or Argus."""
-    package = package_of(namespace)
-    is_installed = "site-packages" in str(namespace.get("__file__"))
-    return (
-        package in sys.stdlib_module_names
-        or package == "argus"
-        or (is_installed and package.partition("_")[0] in _FRAMEWORKS)
-    )
 
 
 def function_of(target: object) -> Function | None:

@@ -9,7 +9,7 @@ from langgraph.graph import START
 
 from argus._config import Validator
 from argus._errors import ConfigError
-from argus._langgraph.failures import text_of
+from argus._failures import text_of
 from argus._langgraph.layout import Layout
 
 

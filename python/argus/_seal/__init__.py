@@ -11,10 +11,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import tempfile
 from collections.abc import Iterator
 
-from argus._seal import already_open, core, events, threads, unaudited
+from argus._seal import core
 from argus._seal.core import WAY_ON, Seal, Stopped, current
 
 __all__ = ["WAY_ON", "Seal", "Stopped", "current", "seal_process", "sealed"]
@@ -25,6 +24,11 @@ _PATIENCE_SECONDS = 2.0
 
 @functools.cache
 def _install() -> None:
+    # Every watched process asks whether it is sealed, and few of them need the rest.
+    import tempfile
+
+    from argus._seal import events, threads, unaudited
+
     with contextlib.suppress(OSError):
         tempfile.gettempdir()  # The first call writes a file to try the folder out.
     events.install()
@@ -41,6 +45,8 @@ def seal_process(seal: Seal) -> None:
 @contextlib.contextmanager
 def sealed(seal: Seal) -> Iterator[None]:
     """Put the block under `seal`, with all the work that it starts, however long that lasts."""
+    from argus._seal import already_open, threads
+
     _install()
     if seal is not core.whole_process and not seal.is_live:
         seal.when_done = already_open.guard(seal)

@@ -1,71 +1,110 @@
-"""Python runs this in each program that the script of `argus run` starts.
+"""Python runs this as it starts, in each program under `argus run`.
 
 Argus is imported only once there is something to watch, so that other programs are not slowed.
 """
 
 from __future__ import annotations
 
+import atexit
 import functools
 import importlib.machinery
 import importlib.util
 import os
 import sys
-from collections.abc import Sequence
-from types import ModuleType
-from typing import Any
 
-# The methods that make a graph or begin a mission, by module.
-_MAKERS = {
-    "langgraph.graph.state": ("StateGraph", "compile"),
-    "agent_vitals.monitor": ("AgentVitals", "__init__"),
-    "langgraph.func": ("entrypoint", "__call__"),
-}
+TYPE_CHECKING = False  # Importing `typing` would slow every program's start.
+if TYPE_CHECKING:
+    from typing import Any
+
+_HTTP_CLIENTS = {"aiohttp", "httpx", "httpx2", "requests", "urllib3"}
+_WORTH_WATCHING = {*_HTTP_CLIENTS, "langgraph", "agent_vitals.monitor"}
 
 
 class _Finder:
+    """Finds nothing itself. It waits for the first import that is worth watching."""
+
     def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+        self, name: str, path: object = None, target: object = None
     ) -> importlib.machinery.ModuleSpec | None:
-        spec = importlib.machinery.PathFinder.find_spec(name, path) if name in _MAKERS else None
-        if spec is None or spec.loader is None:
+        if name not in _WORTH_WATCHING:
             return None
-        execute = spec.loader.exec_module
-
-        def execute_and_hook(module: ModuleType) -> None:
-            execute(module)
-            _hook(getattr(module, _MAKERS[name][0]), _MAKERS[name][1])
-
-        spec.loader.exec_module = execute_and_hook  # type: ignore[method-assign]
-        return spec
-
-
-def _hook(owner: type, method: str) -> None:
-    original = getattr(owner, method)
-
-    @functools.wraps(original)
-    def on_first_use(*args: Any, **kwargs: Any) -> Any:
-        if _finder not in sys.meta_path:
-            return original(*args, **kwargs)
-        sys.meta_path.remove(_finder)
-        if importlib.util.find_spec("argus") is None:
-            print(f"argus: {sys.executable} has no argus-watch, and is unwatched", file=sys.stderr)
-        else:
+        # The import that is under way is going through the old list.
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        try:
+            _import_argus()
             importlib.import_module("argus._run").follow()
-        return getattr(owner, method)(*args, **kwargs)
+        except Exception as error:
+            _report_unwatched(error)
+        return importlib.util.find_spec(name)
 
-    setattr(owner, method, on_first_use)
+
+def _import_argus() -> None:
+    """This Python's own, or else the command's, which needs no other package."""
+    folder = os.path.dirname(os.environ.get("ARGUS_PACKAGE", ""))
+    if folder and importlib.util.find_spec("argus") is None:
+        spec = importlib.machinery.PathFinder.find_spec("argus", [folder])
+        if spec is not None and spec.loader is not None:
+            sys.modules["argus"] = module = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+
+
+def _report_unwatched(error: Exception) -> None:
+    advice = "install argus-watch there, or name another interpreter with ARGUS_PYTHON"
+    advice = f"; {advice}" if isinstance(error, (ImportError, SyntaxError)) else ""
+    print(f"argus: {sys.executable} is not watched: {error}{advice}", file=sys.stderr)
+    if os.access(os.environ["ARGUS_TALLY"], os.W_OK):
+        with open(os.environ["ARGUS_TALLY"], "a") as tally:
+            tally.write('"trouble"\n')
+
+
+def _relayed() -> list[list[str]]:
+    """Each variable that names the relay: its name, the relay's URL, and the user's own."""
+    return [line.split(" ", 2) for line in os.environ.get("ARGUS_RELAYED", "").splitlines()]
+
+
+def _go_round_the_relay() -> None:
+    """Python sees the user's own base URLs, and the programs that it starts see the relay's."""
+    for name, relay, own in _relayed():
+        if os.environ.get(name) == relay:
+            del os.environ[name]
+            os.environ.update({name: own} if own else {})
+            os.putenv(name, relay)
+    if _relayed():
+        _pass_the_relay_on(importlib.import_module("subprocess"))
+
+
+def _pass_the_relay_on(subprocess: Any) -> None:
+    """A copy of `os.environ` that is made for a child has the user's own URLs."""
+    start = subprocess.Popen.__init__
+
+    @functools.wraps(start)
+    def start_with_relay(*args: Any, **kwargs: Any) -> None:
+        if (given := kwargs.get("env")) is not None and "ARGUS_RELAYED" in given:
+            relayed = {name: url for name, url, own in _relayed() if given.get(name, "") == own}
+            kwargs["env"] = {**given, **relayed}
+        start(*args, **kwargs)
+
+    subprocess.Popen.__init__ = start_with_relay
+
+
+def _finish() -> None:
+    if "argus._run" in sys.modules:
+        sys.modules["argus._run"].finish()
 
 
 def _run_the_sitecustomize_that_this_hides() -> None:
-    here = os.path.dirname(__file__)
-    sys.path[:] = [path for path in sys.path if path != here]
+    own = os.path.dirname(__file__)
+    sys.path[:] = [path for path in sys.path if path != own]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
     if spec is not None and spec.loader is not None:
         sys.modules["sitecustomize"] = module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
 
 
-_finder = _Finder()
-if "ARGUS_TALLY" in os.environ:
-    sys.meta_path.insert(0, _finder)
+if "ARGUS_TALLY" in os.environ and not hasattr(sys, "_argus_folder"):
+    # The program may change its directory before Argus looks for its `argus.yaml`.
+    vars(sys)["_argus_folder"] = os.getcwd()
+    _go_round_the_relay()
+    sys.meta_path.insert(0, _Finder())
+    atexit.register(_finish)  # The first to be registered runs last.
 _run_the_sitecustomize_that_this_hides()

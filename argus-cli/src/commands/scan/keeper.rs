@@ -18,7 +18,7 @@ enum Place {
     Failed(StoreError),
 }
 
-pub(super) struct Keeper<'a> {
+pub(crate) struct Keeper<'a> {
     options: &'a Options,
     job: String,
     place: Place,
@@ -31,7 +31,7 @@ pub(super) struct Keeper<'a> {
 }
 
 impl<'a> Keeper<'a> {
-    pub(super) fn new(options: &'a Options, job: String) -> Self {
+    pub(crate) fn new(options: &'a Options, job: String) -> Self {
         let opened = match &options.store {
             _ if !options.persist_state => Ok(Place::Nowhere),
             url if argus_store::is_server(url) => Remote::new(url).map(Place::Server),
@@ -55,7 +55,7 @@ impl<'a> Keeper<'a> {
         store.recall_scanned(&path, &stamp, &self.job).ok()?
     }
 
-    pub(super) fn save(&mut self, run: &mut Run) {
+    pub(crate) fn save(&mut self, run: &mut Run) {
         run.summary.job = Some(self.job.clone());
         if let Place::Unopened = self.place {
             self.place =
@@ -87,7 +87,7 @@ impl<'a> Keeper<'a> {
         }
     }
 
-    pub(super) fn failure(&self) -> Option<&StoreError> {
+    pub(crate) fn failure(&self) -> Option<&StoreError> {
         if let Place::Failed(error) = &self.place { Some(error) } else { None }
     }
 }

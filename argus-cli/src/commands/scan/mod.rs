@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::terminal::{BOLD, DIM, Progress, Terminal, span};
 use crate::{Exit, remark};
 use files::File;
-use keeper::Keeper;
+pub(crate) use keeper::Keeper;
 use pipeline::Found;
 use tally::Tally;
 
