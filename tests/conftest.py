@@ -11,6 +11,8 @@ from argus import _log, _watcher
 from scripted import Server
 from services import HERE, Argus, output, program
 
+PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API", "GOOGLE_GEMINI_")
+
 
 def pytest_collection_modifyitems(items):
     for item in items:
@@ -22,7 +24,9 @@ def pytest_collection_modifyitems(items):
 def project(tmp_path, tmp_path_factory, monkeypatch, caplog):
     """Each test runs in an empty project, and fails if Argus had to hide a fault of its own."""
     for name in list(os.environ):
-        if name.startswith(("ARGUS_", "VITALS_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "COLUMNS")):
+        if name.startswith(
+            ("ARGUS_", "VITALS_", "LANGSMITH_", "LANGCHAIN_", "COLUMNS", *PROVIDERS)
+        ):
             monkeypatch.delenv(name)
     # `argus trust` writes there.
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
@@ -58,6 +62,7 @@ def model(serve, monkeypatch):
         server = serve(respond)
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", "local-key-3141592653")
+        monkeypatch.setenv("MODEL_SERVER", server.url)
         return server
 
     return start

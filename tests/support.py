@@ -91,3 +91,21 @@ def stored_bytes():
     rows = database.execute("SELECT summary, body FROM runs").fetchall()
     database.close()
     return b"".join(summary.encode() + zstandard.decompress(body) for summary, body in rows)
+
+
+def program(body, name="agent.py"):
+    """Write a program that can import `marina`, and has nothing else imported for it."""
+    Path("marina.py").write_text((ROOT / "tests/agents/marina.py").read_text())
+    Path(name).write_text(textwrap.dedent(body))
+    return name
+
+
+def watched(*command, **kwargs):
+    """The result of `argus run`, and the runs that it stored, oldest first."""
+    result = cli("run", *command, **kwargs)
+    assert "the graph is unaffected" not in result.stderr, result.stderr
+    return result, cli_json("runs", "--limit", 1000)[::-1]
+
+
+def alarms(run):
+    return [found["kind"] for found in run["detections"] if found["severity"] != "info"]

@@ -27,7 +27,7 @@ def test_the_example_from_run_to_show():
     ("body", "status", "said"),
     [
         ("chain(fine).compile().invoke({})", 0, "watched 1 run, and no detection fired"),
-        ("pass", 0, "no graph was watched"),
+        ("pass", 0, "nothing was recorded"),
         ("traced(chain(typo))", 1, "`typo`"),
         ("argus.watch(chain(typo)).invoke({})", 1, "`typo`"),
         ("chain(('boom', lambda s: 1 / 0)).compile().invoke({})", 1, "ZeroDivisionError"),

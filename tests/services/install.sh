@@ -15,8 +15,8 @@ if command -v micromamba >/dev/null; then
     ./cluster.sh install >/dev/null
   fi
 fi
-for package in chromium pgbouncer; do
-  if ! command -v $package >/dev/null && [ "$EUID" = 0 ] && command -v apt-get >/dev/null; then
+for package in chromium nodejs pgbouncer; do
+  if ! command -v ${package%js} >/dev/null && [ "$EUID" = 0 ] && command -v apt-get >/dev/null; then
     { apt-get update -qq && apt-get install -y -qq --no-install-recommends $package; } >&2
   fi
 done
