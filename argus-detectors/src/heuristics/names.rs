@@ -166,6 +166,10 @@ vocabulary! {
     FINISHES = "final" "finish" "submit" "done" "complete" "completion" "terminate" "exit" "respond"
 }
 vocabulary! {
+    /// Tools whose data is full of errors.
+    LOGS = "log" "logs"
+}
+vocabulary! {
     /// Tools that hand a job to a person.
     PERSON = "human" "person" "operator" "escalat*"
 }

@@ -2,7 +2,7 @@
 
 use argus_core::{Call, Kind, Value};
 
-use super::names::{EVIDENCE, NEXT_PAGE, STATUS, words};
+use super::names::{EVIDENCE, LOGS, NEXT_PAGE, STATUS, words};
 use super::tool::Effect;
 use super::{failure, head, pattern, prose};
 
@@ -47,7 +47,8 @@ pattern!(
 pattern!(
     DECLINED,
     r"(?ix-u) \b(user|human|reviewer|operator|approver|person) \b [\w\s]{0,20} \b(reject|den(y|i)|declin|cancel|refus|abort|interrupt|doesn't \s want|did \s not \s approve)
-      | \b(rejected|denied|declined|cancell?ed|interrupted|not \s approved) \s by \s (the \s|a \s)? (user|human|reviewer|operator|approver)"
+      | \b(rejected|denied|declined|cancell?ed|interrupted|not \s approved) \s by \s (the \s|a \s)? (user|human|reviewer|operator|approver)
+      | \btool \s (call|execution|use) \s (was \s)? (not \s approved|denied|rejected|declined) \.? $"
 );
 pattern!(
     NOTHING,
@@ -56,6 +57,7 @@ pattern!(
       | (\w+ \s){0,3} did \s? n[o']t \s (find|return|match) \s any )"
 );
 pattern!(HOLLOW, r"(?-u)^[\[(\s]*(?:(?:None|null|''|\(\))[,\s]*)+[\])\s]*$");
+pattern!(LOG_LINE, r"(?-u)^\[?(ERROR|FATAL|CRITICAL)\b");
 pattern!(SUCCESS, r"(?i-u)\b(success(ful(ly)?)?|succeeded)\b");
 
 /// A longer text is data, whatever words it has.
@@ -105,6 +107,10 @@ impl Outcome {
         let result = as_data(&call.result);
         let text = result.as_str().map(str::trim);
         let sentence = text.filter(|text| text.len() <= LONGEST_PROSE && !SUCCESS.is_match(text));
+        let is_log = effect == Effect::Reads && LOGS.names(&call.name);
+        if call.error.is_none() && is_log && text.is_some_and(|text| LOG_LINE.is_match(text)) {
+            return Self::Worked;
+        }
         let is_marked = call.error.is_some() || is_marked(&result, call, effect);
         if is_marked || sentence.is_some_and(|text| reports_trouble(text, effect, gives_data)) {
             let said = call

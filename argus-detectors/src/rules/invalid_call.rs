@@ -87,7 +87,9 @@ fn unanswered(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
                 let mut between =
                     log.messages[asked_by as usize..answer.message.index as usize].iter();
                 let was_stopped = between.any(|message| message.role == argus_core::Role::User)
-                    || answer::is_limit_notice(answer.text());
+                    || log.answers.iter().any(|it| {
+                        it.message.index > asked_by && answer::is_limit_notice(it.text())
+                    });
                 (!was_stopped && !log.has_gaps).then(|| blame(log, call, ", got no result"))
             }
         }

@@ -60,8 +60,11 @@ impl Check for RepeatedCall {
     fn on_message(&mut self, log: &Log, message: &Message) {
         let is_answer = message.role == Role::Assistant && !message.asks_for_tools();
         let is_new_reply = is_answer && self.replies.insert(message.digest());
+        let has_answered =
+            |used: &ToolUse| used.worked() && tool::finishes(&used.call.name, &used.call.arguments);
         let is_turn = message.role == Role::User
             && (message.step.is_some()
+                || log.uses.last().is_some_and(has_answered)
                 || log.message(message.follows).is_none_or(|before| before.role != Role::Tool));
         if is_new_reply || is_turn {
             self.repeats.progress();
