@@ -54,7 +54,7 @@ fn row(run: &RunSummary) -> Vec<Span> {
     let verdict = match run.main_alarm() {
         Some(finding) => {
             let node = cause.map_or(&finding.node, |cause| &cause.node);
-            span(BAD, format!("{} ({})", node.as_deref().unwrap_or("the graph"), finding.kind))
+            span(BAD, format!("{} ({})", node.as_deref().unwrap_or("the run"), finding.kind))
         }
         None if run.status == Status::Unknown && !run.unread.is_empty() => span(BAD, "damaged"),
         None if run.review.as_ref().is_some_and(|review| review.note.is_some()) => {

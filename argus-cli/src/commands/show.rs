@@ -102,7 +102,7 @@ pub(super) fn verdict(run: &RunSummary, out: &mut Terminal) -> io::Result<()> {
 fn root_cause(forensics: &Forensics, out: &mut Terminal) -> io::Result<()> {
     let cause = &forensics.root_cause;
     let place = cause.location.as_deref().map(|place| span(DIM, format!("at {}", relative(place))));
-    let name = cause.tool.as_ref().or(cause.node.as_ref()).map_or("the graph itself", |name| name);
+    let name = cause.tool.as_ref().or(cause.node.as_ref()).map_or("the run itself", |name| name);
     let agent = cause
         .agent
         .as_ref()

@@ -3,6 +3,7 @@
 //! Python watches itself, from the `sitecustomize.py` that is put on its path. Other languages
 //! are pointed at a relay, whose calls this process sorts, judges and stores.
 
+mod node;
 mod relay;
 mod relayed;
 mod supervise;
@@ -24,7 +25,6 @@ use crate::{Exit, remark};
 use relay::Relay;
 use relayed::RelayedRuns;
 use tally::Tally;
-use upstreams::Upstreams;
 
 const TICK: Duration = Duration::from_millis(200);
 
@@ -97,13 +97,11 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     command.env("ARGUS_JOB", &job);
     tally.attach(&mut command, &watch.options().store, context.json)?;
     let (reporter, reports) = mpsc::channel();
-    let upstreams = match watch.options().enabled {
-        true => Upstreams::find(context.sources.project_root()),
-        false => Upstreams::default(),
-    };
-    let relay = Relay::start(&upstreams.relayed, &reporter).context("cannot start the relay")?;
-    if relay.direct(&mut command) {
-        tally.hear_of_node_crashes(&mut command)?;
+    let relay = watch.options().enabled.then(|| Relay::start(upstreams::find(), &reporter));
+    let relay = relay.transpose().context("cannot start the relay")?;
+    if let Some(relay) = &relay {
+        relay.direct(&mut command);
+        node::hook(&mut command);
     }
     let name = command.get_program().display().to_string();
     supervise::start(command, reporter).with_context(|| match args.is_command {
@@ -130,14 +128,14 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         .iter()
         .try_for_each(|run| tally.add(run, out))?;
     tally.has_trouble |= runs.report_trouble();
-    let exit = conclude(&tally, status, &upstreams);
+    let exit = conclude(&tally, status);
     drop(tally);
     std::io::Write::flush(out)?;
     supervise::end_alike(status);
     Ok(exit)
 }
 
-fn conclude(tally: &Tally, status: ExitStatus, upstreams: &Upstreams) -> Exit {
+fn conclude(tally: &Tally, status: ExitStatus) -> Exit {
     if tally.has_failing_run {
         return Exit::Findings;
     }
@@ -152,7 +150,11 @@ fn conclude(tally: &Tally, status: ExitStatus, upstreams: &Upstreams) -> Exit {
         runs => remark(&format!("argus: watched {runs} runs, and no detection fired{ending}")),
     }
     if tally.runs == 0 && status.success() {
-        upstreams.why_nothing_was_seen().iter().for_each(|why| remark(&format!("  {why}")));
+        remark(
+            "  In Python, Argus sees LangGraph, and calls through httpx, requests, urllib3 or aiohttp.",
+        );
+        remark("  In Node, it sees `fetch` calls to OpenAI, Anthropic and Gemini.");
+        remark("  For any other server or language, export its base URL, as in OPENAI_BASE_URL.");
     }
     if tally.has_unread_run {
         remark("  Some of it could not be read; `argus check` says what.");

@@ -1,4 +1,23 @@
-// Tells `argus run` of the exception that ends this process. A monitor changes nothing about that.
+// Node loads this as it starts, in each program under `argus run`.
+const fs = require("fs");
+const { ARGUS_TALLY: tally, ARGUS_PROVIDERS: providers } = process.env;
+
+// A call that is on its way to a provider's own server goes through that server's relay.
+const relays = new Map((providers ?? "").split("\n").map((line) => line.split(" ")));
+const send = globalThis.fetch;
+if (send) {
+  globalThis.fetch = function fetch(target, options) {
+    const url = typeof target === "string" || target instanceof URL ? String(target) : "";
+    const origin = url.split("/", 3).join("/");
+    // A dispatcher is the program's own way to connect. The relay is gone once its file is.
+    const isRelayed = url && relays.has(origin) && !options?.dispatcher && fs.existsSync(tally);
+    return isRelayed
+      ? send.call(this, relays.get(origin) + url.slice(origin.length), options)
+      : send.apply(this, arguments);
+  };
+}
+
+// The relay sees no exception, so it is told of the one that ends this process.
 process.on("uncaughtExceptionMonitor", (error) => {
   try {
     const FRAME = /^\s+at (?:async )?(?:(?:\S*\.)?([\w$]+)[^(]* \()?(?:file:\/\/)?(.+:\d+):\d+\)?$/gm;
@@ -12,7 +31,7 @@ process.on("uncaughtExceptionMonitor", (error) => {
     };
     const functions = own.map(([, name]) => name).filter(Boolean);
     const line = JSON.stringify({ node_crash: { failure, functions } });
-    require("node:fs").appendFileSync(process.env.ARGUS_TALLY, `${line}\n`);
+    fs.appendFileSync(tally, `${line}\n`);
   } catch {
     // The program's own report of the exception matters more.
   }

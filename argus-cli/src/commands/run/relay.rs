@@ -55,39 +55,35 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub(super) fn start(upstreams: &[Upstream], reporter: &Sender<Report>) -> Result<Self> {
+    pub(super) fn start(upstreams: Vec<Upstream>, reporter: &Sender<Report>) -> Result<Self> {
         let mut relay = Self { runtime: None, routes: Vec::new() };
-        if upstreams.is_empty() {
-            return Ok(relay);
-        }
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         for upstream in upstreams {
             let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
             let address = listener.local_addr()?.to_string();
-            relay.routes.push((upstream.clone(), stand_in(upstream, &address)));
-            let route = Route {
-                upstream: upstream.clone(),
-                address,
-                reporter: reporter.clone(),
-                client: OnceLock::new(),
-            };
+            relay.routes.push((upstream.clone(), stand_in(&upstream, &address)));
+            let route =
+                Route { upstream, address, reporter: reporter.clone(), client: OnceLock::new() };
             runtime.spawn(listen(listener, Arc::new(route)));
         }
         relay.runtime = Some(runtime);
         Ok(relay)
     }
 
-    /// Points the variables of `command` at the relay. Returns whether there are any.
-    pub(super) fn direct(&self, command: &mut Command) -> bool {
-        if self.routes.is_empty() {
-            return false;
+    /// Points the variables of `command` at the relay.
+    pub(super) fn direct(&self, command: &mut Command) {
+        let (mut relayed, mut providers) = (String::new(), String::new());
+        for (upstream, url) in &self.routes {
+            match upstream.variable {
+                Some(name) => {
+                    command.env(name, url);
+                    relayed += &format!("{name} {url} {}\n", upstream.written.trim());
+                }
+                None => providers += &format!("{} {url}\n", upstream.written),
+            }
         }
-        command.envs(self.routes.iter().map(|(upstream, url)| (upstream.variable, url)));
-        let line = |(upstream, url): &(Upstream, String)| {
-            format!("{} {url} {}\n", upstream.variable, upstream.written.trim())
-        };
-        command.env("ARGUS_RELAYED", self.routes.iter().map(line).collect::<String>());
+        command.env("ARGUS_RELAYED", relayed).env("ARGUS_PROVIDERS", providers);
         // A proxy would look for the relay on its own machine.
         if ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
             .iter()
@@ -103,7 +99,6 @@ impl Relay {
                 command.env("no_proxy", &hosts).env("NO_PROXY", &hosts);
             }
         }
-        true
     }
 }
 
@@ -201,11 +196,7 @@ impl Route {
         let path = Some(request.uri().path())
             .filter(|_| is_for_relay && request.uri().authority().is_none())?;
         let mut url = Url::parse(&self.upstream.url.origin().ascii_serialization()).ok()?;
-        // Anthropic's own clients add `/v1` to the base URL, and others expect to find it there.
-        let lacks_version = self.upstream.variable == "ANTHROPIC_BASE_URL"
-            && self.upstream.written.is_empty()
-            && ["/messages", "/files", "/models"].iter().any(|it| path.starts_with(it));
-        url.set_path(&format!("{}{path}", if lacks_version { "/v1" } else { "" }));
+        url.set_path(path);
         url.set_query(request.uri().query());
         Some(url)
     }

@@ -64,7 +64,7 @@ impl<'a> RelayedRuns<'a> {
                 let headers = headers
                     .iter()
                     .filter_map(|(name, it)| Some((name.as_str(), it.to_str().ok()?.into())));
-                let unrecorded = Value::list([Value::map(headers), url.as_str().into()]);
+                let unrecorded = Value::map(headers.chain([("url", url.as_str().into())]));
                 self.sorter.begin(id, request, Caller { unrecorded, ..Caller::default() }, at);
             }
             Report::Received(Received { id, at, status, encoding, body, broken_by }) => {

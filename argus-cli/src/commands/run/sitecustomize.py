@@ -66,8 +66,7 @@ def _go_round_the_relay() -> None:
     """Python sees the user's own base URLs, and the programs that it starts see the relay's."""
     for name, relay, own in _relayed():
         if os.environ.get(name) == relay:
-            del os.environ[name]
-            os.environ.update({name: own} if own else {})
+            os.environ[name] = own
             os.putenv(name, relay)
     if _relayed():
         _pass_the_relay_on(importlib.import_module("subprocess"))
@@ -80,7 +79,7 @@ def _pass_the_relay_on(subprocess: Any) -> None:
     @functools.wraps(start)
     def start_with_relay(*args: Any, **kwargs: Any) -> None:
         if (given := kwargs.get("env")) is not None and "ARGUS_RELAYED" in given:
-            relayed = {name: url for name, url, own in _relayed() if given.get(name, "") == own}
+            relayed = {name: url for name, url, own in _relayed() if given.get(name) == own}
             kwargs["env"] = {**given, **relayed}
         start(*args, **kwargs)
 

@@ -43,7 +43,7 @@ mod signals {
     use std::thread::JoinHandle;
     use std::time::Duration;
 
-    use rustix::process::{Pid, Signal, kill_process};
+    use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
     use signal_hook::consts::{
         SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
     };
@@ -105,9 +105,14 @@ mod signals {
         let pid = Pid::from_raw(child.cast_signed());
         let thread = std::thread::spawn(move || {
             for number in signals.forever() {
-                if witness.was_signalled() {
+                let was_for_group = witness.was_signalled();
+                if was_for_group {
                     witness = Witness::start(child);
-                } else if let Some((pid, signal)) = pid.zip(Signal::from_named_raw(number)) {
+                }
+                let has_left_group = getpgid(pid).is_ok_and(|group| group != getpgrp());
+                if (!was_for_group || has_left_group)
+                    && let Some((pid, signal)) = pid.zip(Signal::from_named_raw(number))
+                {
                     let _ = kill_process(pid, signal);
                 }
             }

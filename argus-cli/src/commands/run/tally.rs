@@ -1,6 +1,5 @@
 //! The folder that hooks a watched program, and the file in which its processes report back.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Command;
@@ -85,16 +84,6 @@ impl Tally {
         if prints_json {
             command.env("ARGUS_TALLY_JSON", "1").stdout(std::io::stderr());
         }
-        Ok(())
-    }
-
-    /// The relay sees no exception, so Node is asked to tell of the one that ends it.
-    pub(super) fn hear_of_node_crashes(&self, command: &mut Command) -> Result<()> {
-        let hook = self.folder.path().join("crashes.cjs");
-        std::fs::write(&hook, include_str!("crashes.cjs"))?;
-        let mut options = OsString::from(format!("--require {} ", serde_json::to_string(&hook)?));
-        options.extend(std::env::var_os("NODE_OPTIONS"));
-        command.env("NODE_OPTIONS", options);
         Ok(())
     }
 
