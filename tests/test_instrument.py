@@ -216,3 +216,43 @@ def test_mistakes_are_named():
         argus.record(print)
     with pytest.raises(argus.ConfigError, match="did you mean `redact_keys`"):
         argus.instrument(redact_key=["pin"])
+
+
+def test_on_trace_may_call_a_model_and_wait_for_the_program(model):
+    model(playing(FREE))
+    runs = runs_of("""
+        import argus, marina, threading
+        lock = threading.Lock()
+        def on_trace(trace):
+            with lock:
+                marina.converse("Explain it.")
+        argus.instrument(on_trace=on_trace)
+        marina.converse()
+        with lock:
+            assert not argus.flush(0.1)
+        assert argus.flush() and argus.flush()
+    """)
+    assert calls(runs) == [("agent", 1)]
+
+
+def test_a_block_in_a_web_handler_ends_however_the_handler_does(model):
+    model(playing(FREE))
+    runs = runs_of("""
+        import argus, fastapi, marina
+        from fastapi.testclient import TestClient
+        def words():
+            with argus.record("stream"):
+                yield marina.converse()
+        @argus.record("missing")
+        def missing():
+            raise fastapi.HTTPException(404)
+        app = fastapi.FastAPI()
+        app.get("/stream")(lambda: fastapi.responses.StreamingResponse(words()))
+        app.get("/missing")(missing)
+        assert TestClient(app).get("/stream").text
+        assert TestClient(app).get("/missing").status_code == 404
+    """)
+    assert (calls(runs), [alarms(run) for run in runs]) == (
+        [("stream", 1), ("missing", 0)],
+        [[], []],
+    )

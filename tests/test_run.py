@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import textwrap
 import threading
 import venv
 from pathlib import Path
@@ -180,10 +181,46 @@ def test_python_goes_round_the_relay_and_its_children_through_it(model, node, en
     assert (result.stdout, run["usage"]["model_calls"]) == (f"{server.url}/v1\n{FREE}\n", 1)
 
 
-def test_a_base_url_in_a_dotenv_file_is_left_alone():
-    Path(".env").write_text("OPENAI_API_KEY=k\nOPENAI_BASE_URL=http://127.0.0.1:9/v1\n")
+def test_a_variable_that_is_not_set_stays_so(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "k")
     result = cli("run", "--", "sh", "-c", "echo ${OPENAI_BASE_URL-unset}")
-    assert (result.stdout, "export it" in result.stderr) == ("unset\n", True)
+    assert (result.stdout, "export its base URL" in result.stderr) == ("unset\n", True)
+
+
+def test_node_takes_a_providers_own_address_to_its_relay(serve, node):
+    """No provider can be reached, so local servers stand for one and for its relay."""
+    provider, its_relay = serve(lambda _: b"provider"), serve(lambda _: b"relay")
+    code = f"fetch('{provider.url}/v1/x?y').then((got) => got.text()).then(console.log)"
+    command = ["env", f"ARGUS_PROVIDERS={provider.url} {its_relay.url}"]
+    assert cli("run", "--", *command, node, "-e", code).stdout == "relay\n"
+    assert its_relay.requests[0].path == "/v1/x?y"
+    # As for a program that outlives the command.
+    assert cli("run", "--", *command, "ARGUS_TALLY=gone", node, "-e", code).stdout == "provider\n"
+    assert "https://api.openai.com http://127.0.0.1:" in cli("run", "--", "env").stdout
+
+
+def test_a_signal_to_the_group_reaches_a_program_that_left_it():
+    name = program("import os; os.setpgrp()" + textwrap.dedent(COUNTER.format(name="SIGINT")))
+    with subprocess.Popen([*RUN, name], start_new_session=True, **PIPES) as run:
+        run.stdout.readline()
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.stdout.read() == "heard 1\n"
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_pools_workers_lose_no_run_and_no_failure(model, start):
+    model(playing(401))
+    result, runs = watched(
+        program(f"""
+        import marina, multiprocessing
+        def ask(number):
+            marina.post(marina.request([{{"role": "user", "content": f"Berth {{number}}?"}}], []))
+        if __name__ == "__main__":
+            with multiprocessing.get_context({start!r}).Pool(2) as pool:
+                pool.map(ask, range(8))
+    """)
+    )
+    assert (result.returncode, [alarms(run) for run in runs]) == (1, [["crash"]] * 8)
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import argus
 from model_apis import playing, server_sent
 from stories import DONE, STORIES
 from support import ROOT, alarms, cli, cli_json, program, python, stored_bytes, watched
@@ -180,6 +181,11 @@ def test_what_cannot_be_read_passes_through_and_is_noted(model, path, body, repl
     assert unread in run["unread"][0] and "could not be read" in result.stderr
 
 
+def test_every_client_that_is_hooked_wakes_argus_up():
+    startup = (ROOT / "argus-cli/src/commands/run/sitecustomize.py").read_text()
+    assert [name for name in argus._http._HOOKS if f'"{name}"' not in startup] == []
+
+
 def test_other_requests_are_no_runs(model):
     model(lambda _: {})
     result, runs = watched(
@@ -295,3 +301,72 @@ def test_pytest_fails_only_the_test_whose_agent_failed(model):
     assert (
         json.loads(cli("--json", "runs").stdout)["forensics"]["root_cause"]["tool"] == "book_berth"
     )
+
+
+def test_a_call_that_is_never_answered_takes_in_no_later_conversation(model):
+    model(playing(("route", {"to": "desk"}), FREE))
+    _, runs = watched(
+        program("""
+        import marina
+        marina.post(marina.request([{"role": "user", "content": "Hello"}], ["route"]))
+        for boat in ("Petrel", "Skua"):
+            marina.converse(f"Any berth for the {boat}?")
+    """)
+    )
+    assert [run["usage"]["model_calls"] for run in runs] == [1, 1, 1]
+
+
+def test_a_crash_is_not_put_down_to_an_earlier_failure(model):
+    model(playing(400, FREE))
+    _, runs = watched(
+        program("""
+        import contextlib, marina
+        with contextlib.suppress(KeyError):
+            marina.converse("One?")
+        int(marina.converse("Two?"))
+    """)
+    )
+    first, second = (run["forensics"]["root_cause"]["explanation"] for run in runs)
+    assert "raised HTTP 400" in first and second.startswith("The program raised ValueError")
+
+
+def test_the_same_structured_answer_to_new_questions_is_no_loop(model):
+    model(playing(("final_result", {"response": 7})))
+    _, [run] = watched(
+        program("""
+        from pydantic_ai import Agent
+        agent, history = Agent("openai-chat:small", output_type=int), []
+        for boat in ("Petrel", "Skua", "Tern", "Auk", "Shag"):
+            history = agent.run_sync(f"Where is the {boat}?", message_history=history)
+            history = history.all_messages()
+    """)
+    )
+    assert (run["usage"]["model_calls"], alarms(run)) == (5, [])
+
+
+def test_a_key_that_comes_late_in_a_run_is_redacted_too(model):
+    reply = playing(FIND)
+    refusal = 401, {}, {"error": {"message": "spare-1414213562373 has lapsed"}}
+    model(lambda request: refusal if "api-key" in request.headers else reply(request))
+    watched(
+        program("""
+        import httpx, marina
+        def send(body):
+            headers = {"api-key": "spare-1414213562373"} if len(body["messages"]) > 50 else {}
+            return httpx.post(f"{marina.URL}/chat/completions", json=body, headers=headers).json()
+        marina.converse(send=send)
+    """)
+    )
+    assert b"spare-14" not in stored_bytes()
+
+
+def test_a_response_that_is_dropped_is_freed_at_once(model):
+    model(lambda _: (200, {}, iter([chunk("The sea")] * 99)))
+    result, _ = watched(
+        program(f"""{HEAD}
+        import gc, requests, weakref
+        gc.disable()
+        print(weakref.ref(requests.post(URL, json=BODY, stream=True).raw)())
+    """)
+    )
+    assert result.stdout == python("agent.py").stdout

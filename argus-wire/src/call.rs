@@ -78,7 +78,7 @@ pub(crate) struct ModelCall {
     /// The id of the tool call that it ran inside.
     pub(crate) parent: Option<String>,
     pub(crate) is_continued: bool,
-    /// Whether another agent has been given its answer.
+    /// Whether another agent has been given its answer, or has taken over from it.
     pub(crate) is_quoted: bool,
 }
 

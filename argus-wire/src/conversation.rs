@@ -1,5 +1,6 @@
 //! The calls that are known to belong together, and how long to wait for more.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,15 +18,16 @@ const FOR_TOOLS: Duration = Duration::from_secs(600);
 const FOR_REPLY: Duration = Duration::from_secs(3600);
 const MOST_CALLS: usize = 1000;
 const MOST_BYTES: usize = 32 << 20;
-const MOST_UNRECORDED: usize = 16;
 
 /// The open tool call that a conversation began during, and so may be the work of.
 #[derive(Clone, Copy)]
 pub(crate) struct Inside {
     /// The model call that asked for the tool.
     pub(crate) call: u64,
-    /// Whether there is more to show for it than the timing.
-    pub(crate) is_shown: bool,
+    /// Whether it began on the thread or task that the tool ran on.
+    pub(crate) is_in_line: bool,
+    /// Whether it was given the tool's arguments as its task.
+    pub(crate) is_asked: bool,
 }
 
 #[derive(Clone)]
@@ -37,7 +39,8 @@ pub(crate) struct Conversation {
     pub(crate) calls: Vec<ModelCall>,
     pub(crate) inside: Option<Inside>,
     pub(crate) unread: Vec<String>,
-    pub(crate) unrecorded: Vec<Value>,
+    /// Each header once, by its hash.
+    pub(crate) unrecorded: BTreeMap<u64, Value>,
     pub(crate) started_at: Timestamp,
     pub(crate) active_at: Timestamp,
     pub(crate) bytes: usize,
@@ -52,7 +55,7 @@ impl Conversation {
             calls: Vec::new(),
             inside: None,
             unread: Vec::new(),
-            unrecorded: Vec::new(),
+            unrecorded: BTreeMap::new(),
             started_at: now,
             active_at: now,
             bytes: 0,
@@ -73,9 +76,9 @@ impl Conversation {
         self.bytes += all.filter(is_new).map(|message| size_of_message(message)).sum::<usize>();
         self.active_at = self.active_at.max(call.started_at);
         self.calls.push(call);
-        // Some headers differ with every request, and the first ones have shown the keys.
-        if self.unrecorded.len() < MOST_UNRECORDED && !self.unrecorded.contains(&unrecorded) {
-            self.unrecorded.push(unrecorded);
+        for (name, value) in unrecorded.entries() {
+            let entry = Value::map([(name, value.clone())]);
+            self.unrecorded.entry(entry.digest()).or_insert(entry);
         }
     }
 
@@ -131,7 +134,7 @@ impl Conversation {
     }
 }
 
-fn is_worth_retrying(class: &str) -> bool {
+pub(crate) fn is_worth_retrying(class: &str) -> bool {
     !class.starts_with("HTTP 4") || ["HTTP 408", "HTTP 409", "HTTP 429"].contains(&class)
 }
 

@@ -40,7 +40,7 @@ pub struct Caller {
     pub block: Option<u64>,
     /// The agent that made it.
     pub agent: Option<String>,
-    /// Its headers and URL. They are not recorded, and a secret in them is redacted in the run.
+    /// A map of its headers and URL. They are not recorded, and a secret in them is redacted in the run.
     pub unrecorded: Value,
 }
 

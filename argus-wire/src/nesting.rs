@@ -14,13 +14,13 @@ const SHORTEST_TASK: usize = 12;
 /// The open call that the conversation which begins with `first` is most likely inside.
 pub(crate) fn find(others: &[&Conversation], first: &ModelCall) -> Option<Inside> {
     let open: Vec<&ModelCall> = (others.iter().flat_map(|other| &other.calls))
-        .filter(|call| call.awaits_tools() && call.persona != first.persona)
+        .filter(|call| call.awaits_tools() && !call.is_quoted && call.persona != first.persona)
         .collect();
     let by_lineage = || {
         let after = first.after?;
         // A tool may run one agent after another.
         let sibling = others.iter().find(|other| other.call(after).is_some());
-        let outer = sibling.and_then(|it| it.inside).filter(|it| it.is_shown).map(|it| it.call);
+        let outer = sibling.and_then(|it| it.inside).filter(|it| it.is_in_line).map(|it| it.call);
         let is_open = |id: u64| open.iter().find(|call| call.id == id);
         is_open(after).or_else(|| is_open(outer?))
     };
@@ -30,14 +30,16 @@ pub(crate) fn find(others: &[&Conversation], first: &ModelCall) -> Option<Inside
         };
         open.iter().filter(|call| asked_by(call, first).is_some()).min_by_key(|call| inner(call))
     };
-    if let Some(call) = by_lineage().or_else(by_task) {
-        return Some(Inside { call: call.id, is_shown: true });
+    let in_line = by_lineage();
+    if let Some(call) = in_line.or_else(by_task) {
+        let is_asked = asked_by(call, first).is_some();
+        return Some(Inside { call: call.id, is_in_line: in_line.is_some(), is_asked });
     }
     let is_rival = |other: &&&Conversation| {
         other.is_under_way() && other.calls.last().is_some_and(|last| last.persona != first.persona)
     };
     match (others.iter().filter(is_rival).count(), open.last()) {
-        (1, Some(call)) => Some(Inside { call: call.id, is_shown: call.handed_to().is_some() }),
+        (1, Some(call)) => Some(Inside { call: call.id, is_in_line: false, is_asked: false }),
         _ => None,
     }
 }

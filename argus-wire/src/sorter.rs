@@ -19,7 +19,7 @@ const MOST_OPEN: usize = 2000;
 /// How much is remembered of ended runs, to know a later turn of one.
 const MOST_PAST: usize = 2000;
 const MOST_PAST_BYTES: usize = 64 << 20;
-/// How long a conversation is held, if only its timing suggests that it is a sub-agent's.
+/// How long a conversation is held, if it may be a sub-agent's and was not given the call's task.
 const FOR_PARENT: Duration = Duration::from_secs(20);
 
 /// The last call of a run that has ended.
@@ -87,7 +87,7 @@ impl Sorter {
         let is_due = |sorter: &Self, it: &Conversation| {
             let quiet = now.since(it.active_at);
             let is_held = sorter.is_nested(it)
-                && it.inside.is_some_and(|it| it.is_shown || quiet < FOR_PARENT);
+                && it.inside.is_some_and(|it| it.is_asked || quiet < FOR_PARENT);
             it.is_full()
                 || Some(it.active_at) <= crowded && !it.is_in_flight()
                 || it.block.is_none() && quiet >= it.patience() && !is_held
@@ -98,7 +98,9 @@ impl Sorter {
     /// Ends the runs whose agent has answered, without waiting for the quiet spell.
     pub fn take_answered(&mut self, now: Timestamp) -> Vec<Ended> {
         let is_answered = |sorter: &Self, it: &Conversation| {
-            it.block.is_none() && !it.is_under_way() && !sorter.is_nested(it)
+            it.block.is_none()
+                && !it.is_under_way()
+                && !(sorter.is_nested(it) && it.inside.is_some_and(|it| it.is_asked))
         };
         self.take_each(is_answered, End::Waited, now)
     }
@@ -106,7 +108,7 @@ impl Sorter {
     /// Ends the run of `block`, or with none every run outside a block.
     pub fn stop(&mut self, block: Option<u64>, stop: &Stop, now: Timestamp) -> Vec<Ended> {
         let is_stopped = |it: &Conversation| it.block == block;
-        self.nest_all(block);
+        self.nest_all(block, matches!(stop, Stop::Finished));
         let (mut ended, others) = match stop {
             Stop::Crashed(crash) => (self.crash_in(is_stopped, crash, now), End::Cancelled),
             Stop::Cancelled => (Vec::new(), End::Cancelled),
@@ -130,7 +132,7 @@ impl Sorter {
     ) -> Vec<Ended> {
         let likelihood = |it: &&Conversation| {
             let last = it.calls.last();
-            let has_failed = last.is_some_and(|last| last.response.error.is_some());
+            let has_failed = last.is_some_and(|last| transcript::is_raised_by(last, crash));
             (
                 last.and_then(|last| transcript::named_tool(last, crash)).is_some(),
                 has_failed,
@@ -206,7 +208,7 @@ impl Sorter {
         // What began during its tool call, and is over now, was that call's work.
         self.nest(earlier, |inner| {
             !inner.is_in_flight()
-                && (!inner.is_under_way() || inner.inside.is_some_and(|it| it.is_shown))
+                && (!inner.is_under_way() || inner.inside.is_some_and(|it| it.is_asked))
         });
         self.open.iter().position(|it| it.id == id).unwrap_or_default()
     }
@@ -237,6 +239,12 @@ impl Sorter {
         });
         if let Some((at, agent)) = outer {
             call.agent = call.agent.take().or_else(|| Some(agent.to_owned()));
+            let handoff = conversation.inside.map(|inside| inside.call);
+            self.open[at]
+                .calls
+                .iter_mut()
+                .filter(|it| Some(it.id) == handoff)
+                .for_each(|it| it.is_quoted = true);
             return at;
         }
         self.open.push(conversation);
@@ -289,12 +297,15 @@ impl Sorter {
     }
 
     /// No open tool call will close now. A block's conversations are one run in any case.
-    fn nest_all(&mut self, block: Option<u64>) {
+    fn nest_all(&mut self, block: Option<u64>, has_finished: bool) {
+        // A program that finished has left those calls unanswered, and gone on to other work.
+        let belongs = |inner: &Conversation| {
+            let was_cut_off = !has_finished && inner.is_under_way();
+            inner.inside.is_some_and(|it| it.is_asked || it.is_in_line && was_cut_off)
+        };
         let own = self.open.iter().rev().filter(|it| it.block == block);
         let outers: Vec<u64> = own.filter_map(|it| Some(it.inside?.call)).collect();
-        outers
-            .into_iter()
-            .for_each(|call| self.nest(call, |it| it.inside.is_some_and(|it| it.is_shown)));
+        outers.into_iter().for_each(|call| self.nest(call, belongs));
         let all = self.open.extract_if(.., |it| block.is_some() && it.block == block);
         let whole = all.reduce(|mut whole, more| {
             whole.absorb(more, None);

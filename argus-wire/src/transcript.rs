@@ -6,7 +6,7 @@ use argus_core::{Call, CallKind, Event, Message, Part, Role, Status, Timestamp, 
 
 use crate::Crash;
 use crate::call::ModelCall;
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, is_worth_retrying};
 use crate::definitions::same_name;
 
 /// Why a conversation is over.
@@ -37,6 +37,9 @@ pub(crate) fn of(
     let ending = &mut transcript.ending;
     ending.error = last.and_then(|last| last.response.error.clone());
     ending.status = match end {
+        _ if ending.error.as_ref().is_some_and(|it| !is_worth_retrying(&it.class)) => {
+            Status::Failed
+        }
         // An agent that has answered is not undone by its program's being stopped.
         End::Cancelled if conversation.is_under_way() || is_cut_short => Status::Cancelled,
         _ if ending.error.is_some() => Status::Failed,
@@ -46,7 +49,7 @@ pub(crate) fn of(
     };
     ending.error.take_if(|_| ending.status != Status::Failed);
     transcript.ended_at = conversation.active_at;
-    transcript.unrecorded.clone_from(&conversation.unrecorded);
+    transcript.unrecorded.extend(conversation.unrecorded.values().cloned());
     if let End::Crashed(crash) = end {
         add_crash(&mut transcript, last, crash);
         transcript.ended_at = now;
@@ -103,12 +106,21 @@ fn add_crash(transcript: &mut Transcript, last: Option<&ModelCall>, crash: &Cras
             reply: None,
             status: Status::Failed,
         });
-    } else if let (false, Some(Event::Call { call, status, .. })) =
-        (last.response.is_whole, transcript.events.last_mut())
+    } else if let (true, Some(Event::Call { call, status, .. })) =
+        (is_raised_by(last, crash), transcript.events.last_mut())
     {
-        // The client raised what the model's server had answered.
         (call.error, *status) = (Some(crash.failure.clone()), Status::Failed);
     }
+}
+
+/// Whether the exception is the client's report of how `call` failed.
+pub(crate) fn is_raised_by(call: &ModelCall, crash: &Crash) -> bool {
+    let said = &crash.failure.message;
+    let Some(error) = &call.response.error else { return !call.response.is_whole };
+    let is_quoted = |status| {
+        said.contains(status) || !error.message.is_empty() && said.contains(&error.message)
+    };
+    error.class.strip_prefix("HTTP ").is_none_or(is_quoted)
 }
 
 /// The position of the open tool call whose function the crash passed through.

@@ -49,16 +49,22 @@ class Recorder:
 
     def __init__(self, name: str, thread_id: str | None, metadata: Mapping[str, object]) -> None:
         self._label = name, thread_id, metadata
+        # For each `with` that is open, a list of the block that it opened.
+        self._uses: dict[int, list[Block | None]] = {}
 
     def __enter__(self) -> None:
-        block = self._open()
-        _blocks.entered.set(block or _blocks.around())
-        _depth.set((*_depth.get(), block))
+        use = [self._open()]
+        self._uses[id(use)] = use
+        _blocks.entered.set(use[0] or _blocks.around())
+        _entered_uses.set((*_entered_uses.get(), use))
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        *outer, block = _depth.get() or (None,)
-        _depth.set(tuple(outer))
-        _close(block, error)
+        entered = _entered_uses.get()
+        # In a generator, the block may end in another context than it began in.
+        own = [use for use in entered if id(use) in self._uses] or list(self._uses.values())
+        use = self._uses.pop(id(own[-1]))
+        _entered_uses.set(tuple(other for other in entered if other is not use))
+        _close(use[0], error)
 
     async def __aenter__(self) -> None:
         self.__enter__()
@@ -106,7 +112,7 @@ class Recorder:
                         resume, given = generator.athrow, thrown
 
         wrapper: Callable[..., Any] = call
-        if inspect.iscoroutinefunction(function):
+        if any(map(inspect.iscoroutinefunction, (function, type(function).__call__))):
             wrapper = call_async
         elif inspect.isgeneratorfunction(function):
             wrapper = generate
@@ -134,8 +140,7 @@ class Recorder:
         return block
 
 
-# For each `with` that the running code is in, the block that it opened.
-_depth: ContextVar[tuple[Block | None, ...]] = ContextVar("argus_blocks", default=())
+_entered_uses: ContextVar[tuple[list[Block | None], ...]] = ContextVar("argus_uses", default=())
 _default_config = functools.lru_cache(1)(lambda folder: ArgusConfig())
 
 
@@ -164,10 +169,10 @@ def _close(block: Block | None, error: BaseException | None) -> None:
     if block is None or not block.is_open or (process := _process.current) is None:
         return
     try:
-        with block.lock:
-            block.is_open = False
-            if block.is_in_graph:
-                block.invocation = None  # A graph that outlives the block ends its run itself.
+        block.close()
+        # A web framework's way to answer with "not found" or the like is no failure.
+        if type(error).__name__ == "HTTPException" and getattr(error, "status_code", 500) < 500:
+            error = None
         crash = stack.crash_of(error) if isinstance(error, Exception) else None
         is_cancelled = error is not None and not isinstance(error, (Exception, SystemExit))
         process.collector.cut_off(block.number)
@@ -198,6 +203,7 @@ def _end(
     if invocation is None:
         return
     with invocation.lock:
+        invocation.has_caller = False
         if (recording := invocation.recording) is not None:
             # Unless the block failed after it, a graph's own ending stands.
             if not has_calls and (

@@ -21,12 +21,34 @@ class Block:
         self.name, self.thread_id, self.metadata = name, thread_id, metadata
         self.number, self.started_at = next(_numbers), time.time()
         self.is_open = True
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
         # The run, once a graph has begun it, and whether a graph is being recorded into it now.
         self.invocation: Invocation | None = None
         self.is_in_graph = False
         is_main = threading.current_thread() is threading.main_thread()
         self.earlier_threads = set(threading.enumerate()) if is_main else None
+
+    def begin_graph(self) -> bool:
+        """Return False if one is running. A recording cannot hold two graphs side by side."""
+        with self._lock:
+            is_free, self.is_in_graph = not self.is_in_graph, True
+        return is_free
+
+    def keeps_after_graph(self, invocation: Invocation) -> bool:
+        """Whether the run of a graph that has ended is this block's, and goes on."""
+        with self._lock:
+            if self.invocation is not invocation:
+                return False
+            self.is_in_graph = False
+            if invocation.recording is None:  # It was halted.
+                self.invocation = None
+            return self.invocation is not None
+
+    def close(self) -> None:
+        with self._lock:
+            self.is_open = False
+            if self.is_in_graph:
+                self.invocation = None  # A graph that outlives the block ends its run itself.
 
 
 # The blocks whose runs have not been handed over, by number.

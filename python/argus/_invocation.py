@@ -37,6 +37,8 @@ class Invocation:
         self._recorded = recording
         self.conversation = conversation
         self.status: str | None = None
+        # Whether it ends on the thread that ran it.
+        self.has_caller = True
         self.rounds = 0
         self.last_step = -1
         # What a replay of this run will need, beyond its steps.

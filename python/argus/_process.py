@@ -42,27 +42,17 @@ class Process:
 
     def begin(self, start: Callable[[], Invocation], resumes: Conversation) -> Invocation | None:
         block = _blocks.current()
-        if not self.config.enabled or not (block or self.watches_everything):
+        if not self._is_watching(block):
             return None
-        if block is not None:
-            with block.lock:
-                # One recording cannot hold two graphs that run side by side.
-                is_free, block.is_in_graph = not block.is_in_graph, True
-            if is_free:
-                block.invocation = block.invocation or self.keeper.begin(start, resumes)
-                self.add_calls_of(block)
-                return block.invocation
+        if block is not None and block.begin_graph():
+            block.invocation = block.invocation or self.keeper.begin(start, resumes)
+            self.add_calls_of(block)
+            return block.invocation
         return self.keeper.begin(start, resumes)
 
     def ended(self, invocation: Invocation) -> None:
-        for block in list(_blocks.unended.values()):
-            with block.lock:
-                if block.invocation is invocation:
-                    block.is_in_graph = False
-                    if block.is_open and invocation.recording is not None:
-                        return
-                    block.invocation = None
-        self.keeper.ended(invocation)
+        if not any(block.keeps_after_graph(invocation) for block in list(_blocks.unended.values())):
+            self.keeper.ended(invocation)
 
     def add_calls_of(
         self, block: _blocks.Block, is_cancelled: bool = False, crash: stack.Crash | None = None
@@ -98,11 +88,15 @@ class Process:
         finally:
             self.collector.lock.release()
 
+    def _is_watching(self, block: _blocks.Block | None) -> bool:
+        is_wanted = block is not None or self.watches_everything
+        return is_wanted and self.config.enabled and not _service.is_in_on_trace.get()
+
     def _watch(self, exchange: Exchange) -> bool:
         block = _blocks.current()
-        if is_watched := self.config.enabled and bool(block or self.watches_everything):
+        if is_watched := self._is_watching(block):
             self.collector.watch(exchange, block.number if block else None)
-        return bool(is_watched)
+        return is_watched
 
     def _start(self, transcript: _native.Transcript) -> Invocation:
         block = None if transcript.block is None else _blocks.unended.get(transcript.block)
@@ -122,6 +116,7 @@ class Process:
 
 def _with_calls(invocation: Invocation, transcript: _native.Transcript) -> Invocation:
     with invocation.lock:
+        invocation.has_caller = False
         if invocation.recording is not None:
             invocation.status = invocation.recording.add_transcript(transcript)
     return invocation
@@ -149,6 +144,7 @@ def _install(process: Process) -> None:
     _http.install()
     _service.before_flush.append(lambda: process.collector.end(_native.Wire.take_answered))
     atexit.register(stop_at_exit)
+    _stopping.before_exit.append(stop_at_exit)
     threading.excepthook = functools.partial(_on_threads_crash, process, threading.excepthook)
     for module, (owner, method) in _GRAPH_MAKERS.items():
         _imports.when_imported(

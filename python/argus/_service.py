@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,8 @@ _NOTICE_SECONDS = 60.0
 _queue: Queue[_Finish] = Queue()
 # These end the runs that are only waiting to see whether more comes.
 before_flush: list[Callable[[], None]] = []
+# What `on_trace` asks of a model is no run, or each would bring about the next.
+is_in_on_trace: ContextVar[bool] = ContextVar("argus_is_in_on_trace", default=False)
 
 
 def _in_child() -> None:
@@ -56,7 +59,9 @@ class Service:
         return _stopping.protect(start())
 
     def ended(self, invocation: Invocation) -> None:
-        is_deferred = self.config._watch.has_judge or _is_on_event_loop()
+        is_deferred = (
+            self.config._watch.has_judge or _is_on_event_loop() or not invocation.has_caller
+        )
         if not is_deferred:
             self.hand_over(invocation)
         _queue.put(_Finish(self, invocation, is_deferred))
@@ -69,11 +74,14 @@ class Service:
     def hand_over(self, invocation: Invocation) -> None:
         if self._on_trace is None:
             return
+        token = is_in_on_trace.set(True)
         try:
             self._on_trace(Trace([invocation.seal()]))
         except Exception as error:
             message = f"argus: on_trace raised {type(error).__name__}; the run is unaffected"
             _log.warn(("on_trace", type(error)), message, every=_NOTICE_SECONDS)
+        finally:
+            is_in_on_trace.reset(token)
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ import os
 import re
 import signal
 import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, TypeVar
@@ -28,6 +29,9 @@ _is_installed = False
 _watchdog: _native.Watchdog | None = None
 # What the program believes the handler of SIGTERM to be, while `_on_sigterm` is.
 _programs_handler: Any = None
+_postponed: list[tuple[int, FrameType | None]] | None = None
+# These end the runs that end with the program, when it leaves by `os._exit`.
+before_exit: list[Callable[[], None]] = []
 
 
 def install(config: ArgusConfig) -> None:
@@ -136,7 +140,25 @@ def _direct_watchdog(has_runs: bool) -> None:
         _watchdog.end_at_once()
 
 
+@contextlib.contextmanager
+def postponed() -> Iterator[None]:
+    """Have SIGTERM wait while the main thread holds runs that its handler could not find."""
+    global _postponed
+    if _postponed is not None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    _postponed = []
+    try:
+        yield
+    finally:
+        signals, _postponed = _postponed, None
+        for number, frame in signals:
+            _on_sigterm(number, frame)
+
+
 def _on_sigterm(number: int, frame: FrameType | None) -> None:
+    if _postponed is not None:
+        return _postponed.append((number, frame))
     handler = _programs_handler
     is_ending = not callable(handler) and not _is_init()
     try:
@@ -152,7 +174,10 @@ def _on_sigterm(number: int, frame: FrameType | None) -> None:
 @functools.wraps(_exit)
 def _store_and_exit(status: int) -> NoReturn:
     try:
-        _store(is_ending=True)
+        with postponed():
+            for end_runs in before_exit:
+                end_runs()
+            _store(is_ending=True)
     finally:
         _exit(status)
 

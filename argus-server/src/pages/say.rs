@@ -69,5 +69,5 @@ pub(super) fn blame(run: &argus_core::RunSummary) -> Option<(&str, &str)> {
         run.main_alarm()?,
         run.forensics.as_ref().and_then(|found| found.root_cause.node.as_deref()),
     );
-    Some((cause.or(alarm.node.as_deref()).unwrap_or("the graph"), &alarm.kind))
+    Some((cause.or(alarm.node.as_deref()).unwrap_or("the run"), &alarm.kind))
 }

@@ -39,7 +39,7 @@ def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | Non
     if exchanges is not None and step is not None:
         exchange.step = step.index or 0
         exchanges.append(exchange)
-    begin_call(method, lambda: exchange)
+    begin_call(method, lambda: exchange)  # It may be a call to a model too.
     return exchange, served
 
 

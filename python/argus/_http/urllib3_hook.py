@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import urllib3
@@ -19,49 +20,78 @@ def response_of(body: bytes, headers: list[tuple[str, str]], status: int = 200) 
 
 def tee(raw: Any, exchange: Exchange) -> None:
     """Copy what the caller reads, by whichever method, as it reads it."""
-    encoding = raw.headers.get("content-encoding", "identity")
+    raw._argus_exchange = exchange
 
-    def note_form(amt: object = None, decode_content: bool | None = None, **_: object) -> None:
-        if not (raw.decode_content if decode_content is None else decode_content):
-            exchange.encoding = encoding
-            exchange.decompress = lambda data: response_of(
-                data, [("content-encoding", encoding)]
-            ).read()
 
-    def reading(name: str) -> Any:
-        def read(*args: Any, **kwargs: Any) -> Any:
-            note_form(*args[:2], **kwargs)
-            with exchange.ending_on_failure():
-                data = getattr(type(raw), name)(raw, *args, **kwargs)
-            exchange.add(data or b"")
-            amount = args[0] if args else kwargs.get("amt")
-            # With no amount, `read` gives all that is left.
-            if (name == "read" and amount is None) or (not data and amount != 0 and raw.closed):
-                exchange.end()
-            return data
+def _copying(method: Any, copy: Callable[..., Any]) -> Any:
+    """Methods are wrapped on the class. On a response they would keep it from being collected."""
 
-        return read
+    @functools.wraps(method)
+    def wrapped(raw: Any, *args: Any, **kwargs: Any) -> Any:
+        if (exchange := vars(raw).get("_argus_exchange")) is None:
+            return method(raw, *args, **kwargs)
+        return copy(method, raw, exchange, *args, **kwargs)
 
-    def read_chunked(*args: Any, **kwargs: Any) -> Iterator[bytes]:
-        note_form(*args[:2], **kwargs)
-        with exchange.ending_on_failure():
-            yield from map(exchange.add, type(raw).read_chunked(raw, *args, **kwargs))
+    return wrapped
+
+
+def _note_form(
+    raw: Any,
+    exchange: Exchange,
+    amt: object = None,
+    decode_content: bool | None = None,
+    **_: object,
+) -> None:
+    if not (raw.decode_content if decode_content is None else decode_content):
+        exchange.encoding = raw.headers.get("content-encoding", "identity")
+        headers = [("content-encoding", exchange.encoding)]
+        exchange.decompress = lambda data: response_of(data, headers).read()
+
+
+def _read(method: Any, raw: Any, exchange: Exchange, *args: Any, **kwargs: Any) -> Any:
+    _note_form(raw, exchange, *args[:2], **kwargs)
+    with exchange.ending_on_failure():
+        data = method(raw, *args, **kwargs)
+    exchange.add(data or b"")
+    amount = args[0] if args else kwargs.get("amt")
+    # With no amount, `read` gives all that is left.
+    if (method.__name__ == "read" and amount is None) or (not data and amount != 0 and raw.closed):
         exchange.end()
+    return data
 
-    def stream(*args: Any, **kwargs: Any) -> Iterator[bytes]:
-        yield from type(raw).stream(raw, *args, **kwargs)
-        exchange.end()
 
-    def close() -> None:
-        exchange.end()
-        type(raw).close(raw)
+def _read_chunked(
+    method: Any, raw: Any, exchange: Exchange, *args: Any, **kwargs: Any
+) -> Iterator[bytes]:
+    _note_form(raw, exchange, *args[:2], **kwargs)
+    with exchange.ending_on_failure(), contextlib.closing(method(raw, *args, **kwargs)) as chunks:
+        yield from map(exchange.add, chunks)
+    exchange.end()
 
-    raw.read, raw.read_chunked, raw.stream, raw.close = reading("read"), read_chunked, stream, close
-    if hasattr(raw, "read1"):
-        raw.read1 = reading("read1")
+
+def _stream(
+    method: Any, raw: Any, exchange: Exchange, *args: Any, **kwargs: Any
+) -> Iterator[bytes]:
+    yield from method(raw, *args, **kwargs)
+    exchange.end()
+
+
+def _close(method: Any, raw: Any, exchange: Exchange) -> None:
+    exchange.end()
+    method(raw)
 
 
 def patch(library: Any) -> None:
+    copies: dict[str, Callable[..., Any]] = {
+        "read": _read,
+        "read1": _read,
+        "read_chunked": _read_chunked,
+        "stream": _stream,
+        "close": _close,
+    }
+    for name, copy in copies.items():
+        if method := vars(library.HTTPResponse).get(name):
+            setattr(library.HTTPResponse, name, _copying(method, copy))
     original = library.HTTPConnectionPool.urlopen
 
     @functools.wraps(original)

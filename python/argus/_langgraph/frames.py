@@ -65,7 +65,7 @@ class Frame:
                 with invocation.lock:
                     if invocation.recording is not None:
                         invocation.recording.add_capture(index, capture)
-                invocation.know_secrets_in(capture.unrecorded)
+                invocation.know_secrets_in([capture.unrecorded])
             except BaseException as error:  # A Rust panic is not an Exception.
                 _log.own_fault("recording a call", error)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 WAY_ON = "--live or live=True allows it"
 
 # These stand between the program and its effect, so they do not make it Argus's own work.
-_GO_BETWEENS = ("argus._seal", "argus._replay", "argus._http")
+_GO_BETWEENS = ("argus._seal", "argus._replay", "argus._http", "argus._imports")
 # Python's housekeeping. The whole modules only ask about the machine, at times through a command.
 _HOUSEKEEPING = {
     *("platform", "ctypes.util", "uuid", "distro.distro"),

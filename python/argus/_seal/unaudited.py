@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import functools
-import importlib.abc
-import importlib.machinery
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any
 
+from argus import _imports
 from argus._seal import already_open, core, sqlite
 
 Function = Callable[..., Any]
@@ -117,34 +115,6 @@ def _wrap(module: Any) -> None:
             setattr(owner, name, wrap(getattr(owner, name)))
 
 
-class _AfterImport(importlib.abc.MetaPathFinder):
-    """Wraps a module's functions as soon as it is imported, before anyone else holds them."""
-
-    def find_spec(self, name: str, *args: Any) -> importlib.machinery.ModuleSpec | None:
-        if name not in _WRAPPED:
-            return None
-        others = (finder for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, (finder.find_spec(name, *args) for finder in others)), None)
-        if spec is not None and spec.loader is not None:
-            spec.loader = _Wrapping(spec.loader)  # type: ignore[assignment]
-        return spec
-
-
-class _Wrapping:
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        _wrap(module)
-
-
 def install() -> None:
-    sys.meta_path.insert(0, _AfterImport())
     for name in _WRAPPED:
-        if sys.modules.get(name) is not None:
-            _wrap(sys.modules[name])
+        _imports.when_imported(name, _wrap)

@@ -8,6 +8,7 @@ import time
 from contextvars import ContextVar
 from urllib.parse import urlsplit
 
+from argus._failures import text_of
 from argus._http.exchange import Exchange
 
 # A first, quick look. The sorter decides.
@@ -31,11 +32,13 @@ class Capture:
 
     @property
     def path(self) -> str:
-        return urlsplit(self.exchange.url).path
+        return text_of(urlsplit(self.exchange.url).path)
 
     @property
-    def unrecorded(self) -> list[object]:
-        return [self.exchange.request_headers, self.exchange.url]
+    def unrecorded(self) -> dict[str, str]:
+        # A header may hold bytes that are no text.
+        named = {**self.exchange.request_headers, "url": self.exchange.url}
+        return {name: text_of(value) for name, value in named.items()}
 
     @property
     def request(self) -> bytes | None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import collections
-import contextlib
+import functools
 import threading
 import time
 import weakref
 from collections.abc import Callable
 
-from argus import _log, _native
+from argus import _log, _native, _stopping
 from argus._http.exchange import Exchange
 from argus._wire import stack
 from argus._wire.capture import Capture, last_call
@@ -81,14 +81,14 @@ class Collector:
     def do_jobs(self) -> None:
         with self.lock:
             while self._jobs:
-                self._jobs.popleft()()
+                _guarded(self._jobs.popleft())
 
     def end(self, take: Take) -> None:
         """Hand over the runs that `take` ends."""
-        with self.lock:
+        with _stopping.postponed(), self.lock:
             self.do_jobs()
             for transcript in self.take(take):
-                self._hand_over(transcript)
+                _guarded(functools.partial(self._hand_over, transcript))
 
     def _wake(self) -> None:
         with self._starting:
@@ -98,20 +98,27 @@ class Collector:
             # At exit, Python has forgotten its script.
             self._program = self._program or stack.program_name()
             self._on_busy(True)
-        # At exit no thread starts, and what is open is stored anyway.
-        with contextlib.suppress(RuntimeError):
+        try:
             threading.Thread(target=self._work, name="argus-wire", daemon=True).start()
+        except RuntimeError:  # The next call tries again, and what is open is stored at exit.
+            self._is_working = False
 
     def _work(self) -> None:
         while True:
             time.sleep(_TICK_SECONDS)
-            try:
-                self.end(_native.Wire.take_due)
-            except BaseException as error:  # A Rust panic is not an Exception.
-                _log.own_fault("sorting calls into runs", error)
+            _guarded(lambda: self.end(_native.Wire.take_due))
             with self.lock:
                 is_empty = self._wire is None or self._wire.is_empty()
                 with self._starting:
                     if is_empty and not (self._seen or self._jobs or self._in_flight):
                         self._is_working = False
                         return self._on_busy(False)
+
+
+def _guarded(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A Rust panic is not an Exception.
+        _log.own_fault("sorting calls into runs", error)

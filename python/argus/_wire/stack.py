@@ -19,7 +19,7 @@ _callers: dict[int, tuple[CodeType, list[str]]] = {}
 
 
 def agent_name() -> str | None:
-    """The name of the nearest object on the stack whose class is called some kind of `Agent`."""
+    """The name of the nearest object in a framework's frames that is some kind of `Agent`."""
     frame: FrameType | None = sys._getframe(1)
     name = None
     while frame is not None:
@@ -32,7 +32,9 @@ def agent_name() -> str | None:
 
 def _look_into(frame: FrameType) -> tuple[CodeType, list[str]]:
     code = frame.f_code
-    variables = code.co_varnames + code.co_cellvars + code.co_freevars
+    # Reading a frame's variables keeps them alive until it ends, which for the user's may be long.
+    is_library = _failures.is_installed(frame.f_globals)
+    variables = code.co_varnames + code.co_cellvars + code.co_freevars if is_library else ()
     holders = [it for it in _HOLDERS if it in variables and _is_agent(frame.f_locals.get(it))]
     if len(_callers) < _MOST_FUNCTIONS:
         _callers[id(code)] = code, holders
