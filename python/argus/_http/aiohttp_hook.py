@@ -32,7 +32,7 @@ def patch(aiohttp: Any) -> None:
         exchange = None if tap.is_sending() else tap.begin_call(method, describe)
         if exchange is None:
             return await request(session, method, url, **kwargs)
-        with tap.sending(exchange):
+        with tap.Sending(exchange):
             response = await request(session, method, url, **kwargs)
         try:
             is_decoded = kwargs.get("auto_decompress")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 LARGEST_BODY = 16 << 20
@@ -23,10 +24,12 @@ class Exchange:
     def __init__(self, method: str, url: str, headers: Iterable[tuple[Any, Any]], body: object):
         self.when_ended: Callable[[], None] | None = None
         self.method, self.url, self.step = method, url, 0
-        self.request_headers = {_text(name).lower(): _text(value) for name, value in headers}
+        # The program is waiting, so whatever can be worked out later is.
+        self._request_headers = list(headers)
         data = body.encode(errors="replace") if isinstance(body, str) else body or b""
-        is_upload = self.request_headers.get("content-type", "").startswith("multipart/")
-        self.sent = data if isinstance(data, bytes) and not is_upload else None
+        self.sent = data if isinstance(data, bytes) else None
+        # Whether it is kept for a replay, which needs the response's headers.
+        self.is_recorded = False
         self.status: int | None = None
         self.headers: list[tuple[str, str]] = []
         self.error: str | None = None
@@ -39,9 +42,14 @@ class Exchange:
     def __del__(self) -> None:
         self.end()  # The program dropped a response that it had not read.
 
+    @functools.cached_property
+    def request_headers(self) -> dict[str, str]:
+        return {_text(name).lower(): _text(value) for name, value in self._request_headers}
+
     @property
     def request(self) -> str | None:
-        is_kept = self.sent is not None and len(self.sent) <= LARGEST_BODY
+        is_upload = self.request_headers.get("content-type", "").startswith("multipart/")
+        is_kept = self.sent is not None and len(self.sent) <= LARGEST_BODY and not is_upload
         return (self.sent or b"").decode(errors="replace") if is_kept else None
 
     def add(self, chunk: bytes) -> bytes:
@@ -68,15 +76,13 @@ class Exchange:
             self.error = type(error).__name__
         self.end()
 
-    @contextlib.contextmanager
-    def ending_on_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except GeneratorExit:
-            raise  # The program may read on with a new iterator.
-        except BaseException as error:
+    def __enter__(self) -> None:
+        """An exception in the block ends the exchange."""
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        # After a `GeneratorExit`, the program may read on with a new iterator.
+        if error is not None and not isinstance(error, GeneratorExit):
             self.failed(error)
-            raise
 
     def record(self) -> Record:
         """As `argus_core::Exchange`, not yet redacted."""

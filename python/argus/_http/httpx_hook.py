@@ -17,13 +17,13 @@ def patch(httpx: Any) -> None:
             self._stream, self._exchange, self._failure = stream, exchange, failure
 
         def __iter__(self) -> Iterator[bytes]:
-            with self._exchange.ending_on_failure():
+            with self._exchange:
                 yield from map(self._exchange.add, self._stream)
                 if self._failure:
                     raise self._failure
 
         async def __aiter__(self) -> AsyncIterator[bytes]:
-            with self._exchange.ending_on_failure():
+            with self._exchange:
                 async for chunk in self._stream:
                     yield self._exchange.add(chunk)
                 if self._failure:
@@ -39,7 +39,7 @@ def patch(httpx: Any) -> None:
 
     def describe(request: Any) -> Exchange:
         body = getattr(request, "_content", request.stream)
-        return Exchange(request.method, str(request.url), request.headers.multi_items(), body)
+        return Exchange(request.method, str(request.url), request.headers.raw, body)
 
     def serve(record: Record, exchange: Exchange) -> Any:
         failure = error_of(record, httpx, httpx.TransportError) if record["error"] else None
@@ -52,12 +52,15 @@ def patch(httpx: Any) -> None:
         )
 
     def watch(response: Any, exchange: Exchange, failure: Exception | None = None) -> Any:
-        exchange.status, exchange.headers = response.status_code, response.headers.multi_items()
+        exchange.status = response.status_code
+        if exchange.is_recorded:
+            exchange.headers = response.headers.multi_items()
         if hasattr(response, "_content"):  # A transport that has no wire behind it.
             exchange.add(response.content)
             exchange.end()
             return response
-        exchange.encoding = response.headers.get("content-encoding", "identity")
+        encodings = (it for name, it in response.headers.raw if name.lower() == b"content-encoding")
+        exchange.encoding = b",".join(encodings).decode("latin-1") or "identity"
         encoding = {"content-encoding": exchange.encoding}
         exchange.decompress = lambda raw: httpx.Response(200, headers=encoding, content=raw).read()
         response.stream = Tee(response.stream, exchange, failure)
@@ -68,13 +71,13 @@ def patch(httpx: Any) -> None:
             self._transport, self._exchange, self._served = transport, exchange, served
 
         def handle_request(self, request: Any) -> Any:
-            with tap.sending(self._exchange):
+            with tap.Sending(self._exchange):
                 if self._served:
                     return serve(self._served, self._exchange)
                 return watch(self._transport.handle_request(request), self._exchange)
 
         async def handle_async_request(self, request: Any) -> Any:
-            with tap.sending(self._exchange):
+            with tap.Sending(self._exchange):
                 if self._served:
                     return serve(self._served, self._exchange)
                 return watch(await self._transport.handle_async_request(request), self._exchange)

@@ -23,7 +23,7 @@ def patch(requests: Any) -> None:
         exchange, served = tap.begin(request.method, lambda: describe(request))
         if exchange is None:
             return original(self, request, *args, **kwargs)
-        with tap.sending(exchange):
+        with tap.Sending(exchange):
             if served is None:
                 response = original(self, request, *args, **kwargs)
             elif served["status"] is None:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
@@ -37,7 +36,7 @@ def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | Non
     step = frame.step if frame else None
     served = playback.answer(step.path if step else "", exchange) if playback else None
     if exchanges is not None and step is not None:
-        exchange.step = step.index or 0
+        exchange.step, exchange.is_recorded = step.index or 0, True
         exchanges.append(exchange)
     begin_call(method, lambda: exchange)  # It may be a call to a model too.
     return exchange, served
@@ -62,13 +61,15 @@ def is_sending() -> bool:
     return _is_sending.get()
 
 
-@contextlib.contextmanager
-def sending(exchange: Exchange) -> Iterator[None]:
-    token = _is_sending.set(True)
-    try:
-        with exchange.ending_on_failure():
-            yield
-    finally:
-        # A coroutine that is dropped is closed in whichever context collects it.
-        with contextlib.suppress(ValueError):
-            _is_sending.reset(token)
+class Sending:
+    """The time from handing a request to its library until the response begins."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+
+    def __enter__(self) -> None:
+        _is_sending.set(True)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _is_sending.set(False)
+        self._exchange.__exit__(kind, error, traceback)

@@ -50,7 +50,7 @@ def _note_form(
 
 def _read(method: Any, raw: Any, exchange: Exchange, *args: Any, **kwargs: Any) -> Any:
     _note_form(raw, exchange, *args[:2], **kwargs)
-    with exchange.ending_on_failure():
+    with exchange:
         data = method(raw, *args, **kwargs)
     exchange.add(data or b"")
     amount = args[0] if args else kwargs.get("amt")
@@ -64,7 +64,7 @@ def _read_chunked(
     method: Any, raw: Any, exchange: Exchange, *args: Any, **kwargs: Any
 ) -> Iterator[bytes]:
     _note_form(raw, exchange, *args[:2], **kwargs)
-    with exchange.ending_on_failure(), contextlib.closing(method(raw, *args, **kwargs)) as chunks:
+    with exchange, contextlib.closing(method(raw, *args, **kwargs)) as chunks:
         yield from map(exchange.add, chunks)
     exchange.end()
 
@@ -105,7 +105,7 @@ def patch(library: Any) -> None:
         exchange = None if tap.is_sending() else tap.begin_call(method, describe)
         if exchange is None:
             return original(pool, method, url, *args, **kwargs)
-        with tap.sending(exchange):
+        with tap.Sending(exchange):
             response = original(pool, method, url, *args, **kwargs)
         exchange.status = response.status
         if isinstance(getattr(response, "_body", None), bytes):  # It has been read already.

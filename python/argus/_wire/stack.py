@@ -21,11 +21,12 @@ _callers: dict[int, tuple[CodeType, list[str]]] = {}
 def agent_name() -> str | None:
     """The name of the nearest object in a framework's frames that is some kind of `Agent`."""
     frame: FrameType | None = sys._getframe(1)
-    name = None
+    name, look_up = None, _callers.get
     while frame is not None:
-        holders = (_callers.get(id(frame.f_code)) or _look_into(frame))[1]
-        for holder in holders if name is None else ():
-            name = name or _name_of(frame.f_locals.get(holder))
+        holders = (look_up(id(frame.f_code)) or _look_into(frame))[1]
+        if holders and name is None:
+            variables = frame.f_locals
+            name = next(filter(None, (_name_of(variables.get(it)) for it in holders)), None)
         frame = frame.f_back
     return name
 
