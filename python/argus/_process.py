@@ -126,7 +126,7 @@ current: Process | None = None
 _lock = threading.RLock()
 
 
-def watch(keeper: Owner, everything: bool) -> Process:
+def watch(keeper: Owner, everything: bool) -> None:
     """Hook this process if it has not been, and give its runs to `keeper` from now on."""
     global current
     with _lock:
@@ -136,7 +136,6 @@ def watch(keeper: Owner, everything: bool) -> Process:
         _stopping.install(keeper.config)
         if is_new:
             _install(current)
-        return current
 
 
 def _install(process: Process) -> None:

@@ -70,9 +70,8 @@ class Exchange:
             tell()
 
     def failed(self, error: BaseException) -> None:
-        if isinstance(
-            error, Exception
-        ):  # The rest, such as cancellation, is the program's own doing.
+        # The rest, such as cancellation, is the program's own doing.
+        if isinstance(error, Exception):
             self.error = type(error).__name__
         self.end()
 

@@ -19,9 +19,7 @@ last_call: ContextVar[int | None] = ContextVar("argus_last_call", default=None)
 
 
 def may_be_for_a_model(exchange: Exchange) -> bool:
-    return exchange.method == "POST" and (
-        _MODELS_PATH.search(exchange.url) is not None or b'"model"' in (exchange.sent or b"")
-    )
+    return _MODELS_PATH.search(exchange.url) is not None or b'"model"' in (exchange.sent or b"")
 
 
 class Capture:
