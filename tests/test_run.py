@@ -65,6 +65,8 @@ def test_the_workers_of_a_server_are_watched(model):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             next(line for line in server.stderr if "startup complete" in line)
+            # A worker says so a moment before it listens.
+            services.until(lambda: services.answers(f"http://127.0.0.1:{port}/openapi.json"))
             (client := http.client.HTTPConnection("127.0.0.1", port)).request("GET", "/")
             assert DONE in client.getresponse().read().decode()
             assert "book_berth" in next(line for line in server.stderr if "went wrong" in line)
@@ -123,6 +125,9 @@ def test_ctrl_c_at_a_terminal():
 def test_a_signal_that_is_not_handled_ends_both(number):
     with subprocess.Popen([*RUN, "--", "sh", "-c", "echo; exec sleep 100"], **PIPES) as run:
         run.stdout.readline()
+        # A shell is so quick that it may speak before Argus has started to guard it.
+        children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
+        services.until(lambda: len(children.read_text().split()) == 2)
         run.send_signal(number)
         # The pipe closes only when the program has ended too.
         assert (run.communicate(timeout=50)[0], run.returncode) == ("", -number)
