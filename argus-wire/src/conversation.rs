@@ -76,6 +76,11 @@ impl Conversation {
         self.bytes += all.filter(is_new).map(|message| size_of_message(message)).sum::<usize>();
         self.active_at = self.active_at.max(call.started_at);
         self.calls.push(call);
+        self.know(&unrecorded);
+    }
+
+    /// Keeps a request's headers, whose secrets may recur in the run.
+    pub(crate) fn know(&mut self, unrecorded: &Value) {
         for (name, value) in unrecorded.entries() {
             let entry = Value::map([(name, value.clone())]);
             self.unrecorded.entry(entry.digest()).or_insert(entry);

@@ -270,6 +270,7 @@ impl Sorter {
             self.open.push(conversation);
             self.open.len() - 1
         });
+        self.open[at].know(&caller.unrecorded);
         self.open[at].note_unread(what);
     }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.machinery
 import importlib.util
 import sys
@@ -17,18 +18,23 @@ Hook = Callable[[ModuleType], None]
 _waiting: dict[str, list[Hook]] = {}
 
 
-def when_imported(name: str, hook: Hook) -> None:
-    """Call `hook` with the module, now if it has been imported."""
+def when_imported(name: str, hook: Hook, *, is_vital: bool = False) -> None:
+    """Call `hook` with the module, now if it has been imported.
+
+    If it raises, the program goes on unhooked, unless the hook `is_vital`.
+    """
+    if not is_vital:
+        hook = functools.partial(_try, hook)
     if name in sys.modules and sys.modules[name] is not None:
         # This waits, if another thread is still importing it.
-        return _call(hook, importlib.import_module(name))
+        return hook(importlib.import_module(name))
     _waiting.setdefault(name, []).append(hook)
     if _finder not in sys.meta_path:
         # An import that is under way is going through the old list.
         sys.meta_path = [_finder, *sys.meta_path]
 
 
-def _call(hook: Hook, module: ModuleType) -> None:
+def _try(hook: Hook, module: ModuleType) -> None:
     try:
         hook(module)
     except Exception as error:
@@ -68,7 +74,7 @@ class _Loader:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
         for hook in _waiting.pop(module.__name__, ()):
-            _call(hook, module)
+            hook(module)
 
 
 _finder = _Finder()

@@ -117,4 +117,4 @@ def _wrap(module: Any) -> None:
 
 def install() -> None:
     for name in _WRAPPED:
-        _imports.when_imported(name, _wrap)
+        _imports.when_imported(name, _wrap, is_vital=True)

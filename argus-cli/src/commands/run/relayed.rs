@@ -32,6 +32,8 @@ pub(super) struct RelayedRuns<'a> {
     keeper: Option<Keeper<'a>>,
     definitions: Option<Definitions>,
     told: HashSet<String>,
+    /// Why a run was last not stored.
+    loss: Option<String>,
 }
 
 impl<'a> RelayedRuns<'a> {
@@ -50,6 +52,7 @@ impl<'a> RelayedRuns<'a> {
             keeper: None,
             definitions: None,
             told: HashSet::new(),
+            loss: None,
         }
     }
 
@@ -118,6 +121,11 @@ impl<'a> RelayedRuns<'a> {
         keeper.save(&mut run);
         let (summary, is_stored) =
             (run.summary, self.watch.options().persist_state && keeper.failure().is_none());
+        if let Some(why) = keeper.failure() {
+            self.loss = Some(format!("runs were not stored: {why}"));
+            // The next run tries the store afresh.
+            self.keeper = None;
+        }
         let fingerprint =
             summary.alarms().next().map(|it| Fingerprint::of(&Subject::graph(&*summary.graph), it));
         if fingerprint.is_some_and(|it| self.told.insert(it.to_string())) {
@@ -128,12 +136,8 @@ impl<'a> RelayedRuns<'a> {
 
     /// Says if runs were lost or a plugin panicked, and returns whether so.
     pub(super) fn report_trouble(&self) -> bool {
-        let lost = self
-            .keeper
-            .as_ref()
-            .and_then(Keeper::failure)
-            .map(|why| format!("runs were not stored: {why}"));
-        let all: Vec<String> = lost.into_iter().chain(self.watch.roster().failures()).collect();
+        let all: Vec<String> =
+            self.loss.iter().cloned().chain(self.watch.roster().failures()).collect();
         all.iter().for_each(|trouble| remark(&format!("argus: {trouble}")));
         !all.is_empty()
     }
