@@ -8,6 +8,7 @@ use crate::{Failure, Timestamp, Value};
 
 /// What a step called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CallKind {
@@ -25,6 +26,7 @@ pub enum CallKind {
 
 /// One call to a model, tool or retriever. Messages are named by their position in the run's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Call {
@@ -93,6 +95,7 @@ impl Call {
 
 /// Tokens spent, and the calls that were made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Usage {

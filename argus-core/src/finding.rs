@@ -6,6 +6,7 @@ use crate::{Call, CallKind, Message, Step, Value};
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Severity {
@@ -22,6 +23,7 @@ pub enum Severity {
 
 /// The kind of failure that a rule looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Category {
@@ -62,6 +64,7 @@ impl fmt::Display for Category {
 
 /// One thing that a detector saw. Start one with [`Rule::finding`](crate::Rule::finding).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// The rule that raised it.
@@ -103,6 +106,13 @@ impl Finding {
     pub const HISTORY_OF: &str = "history_of_step";
     /// The evidence key for the index of the message at fault.
     pub const MESSAGE: &str = "message_index";
+    /// The evidence key for the class of the exception behind it.
+    pub const EXCEPTION: &str = "exception";
+
+    /// The tool at fault, or else the one that raised inside the step at fault.
+    pub fn blamed_tool(&self) -> Option<&str> {
+        self.tool.as_deref().or(self.evidence.get_str("tool"))
+    }
 
     /// Places the finding on a step.
     #[must_use]

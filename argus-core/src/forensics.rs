@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 /// Why a subject failed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Forensics {
@@ -22,6 +23,7 @@ impl Forensics {
 
 /// The first thing that went wrong.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct RootCause {
@@ -47,6 +49,7 @@ pub struct RootCause {
 
 /// One link of the path of blame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Link {
@@ -62,6 +65,7 @@ pub struct Link {
 
 /// What a model was asked about a subject, and what that cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Review {

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 /// One HTTP request that a step made, and what came back. Request headers are never kept.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Exchange {

@@ -29,6 +29,8 @@ mod finding;
 mod forensics;
 mod graph;
 mod http;
+#[cfg(feature = "schema")]
+mod json_schema;
 mod message;
 mod remediation;
 mod run;
@@ -49,7 +51,7 @@ pub use graph::{Code, Contract, Graph, Node};
 pub use http::Exchange;
 pub use message::{Message, Part, Role};
 pub use remediation::{Basis, Change, Plan, Remediation, Reversibility, Risk, WriteOutcome};
-pub use run::{Replay, Run, RunSummary, Status, Verdict};
+pub use run::{Outcome, Replay, Run, RunSummary, Status, Verdict};
 pub use schema::{Field, Schema, Shape};
 pub use signal::{Ending, Object, Signal, Vitals};
 pub use step::{Failure, Rejection, Step};

@@ -6,6 +6,7 @@ use crate::{Subject, Value};
 
 /// How much harm a plan could do if it is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Risk {
@@ -22,6 +23,7 @@ pub enum Risk {
 
 /// Whether a plan can be undone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reversibility {
@@ -36,6 +38,7 @@ pub enum Reversibility {
 
 /// One field that a plan changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Change {
     /// The path of the field.
     pub field: String,
@@ -47,6 +50,7 @@ pub struct Change {
 
 /// Exactly what a plan was built from. It applies to nothing else.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Basis {
@@ -62,6 +66,7 @@ pub struct Basis {
 
 /// A fix, as plain data that a person can read and approve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Plan {
     /// The menu entry that it carries out.
@@ -106,6 +111,7 @@ impl fmt::Display for Reversibility {
 
 /// What came of a write, or of its rehearsal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WriteOutcome {

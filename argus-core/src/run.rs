@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use crate::{
 
 /// How a run or a step ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -34,8 +35,30 @@ impl fmt::Display for Status {
     }
 }
 
+/// What a person knows of how a run turned out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It did its job.
+    Pass,
+    /// It did not.
+    Fail,
+    /// A value from a later release.
+    #[serde(other)]
+    Unknown,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// How a replay compares with its original.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Verdict {
     /// The original failed, and nothing fires now.
@@ -63,6 +86,7 @@ impl fmt::Display for Verdict {
 
 /// Links a replay to its original.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Replay {
     /// The original's id.
@@ -82,6 +106,7 @@ impl Replay {
 
 /// A run without its data: what a listing shows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct RunSummary {
@@ -103,6 +128,20 @@ pub struct RunSummary {
     pub step_count: u32,
     /// Its calls, and their tokens.
     pub usage: Usage,
+    /// The release of the agent that made it.
+    pub release: Option<String>,
+    /// What its tokens cost, if every model that it used has a price.
+    pub cost_usd: Option<f64>,
+    /// The same for each model that has one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cost_by_model: BTreeMap<String, f64>,
+    /// Its label. Filled in when it is loaded.
+    pub outcome: Option<Outcome>,
+    /// The note that came with its label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome_note: Option<String>,
+    /// Names the rules that judged it, and their options. Empty if that is not known.
+    pub rules_version: String,
     /// What the detectors found, in order of step.
     pub detections: Vec<Finding>,
     /// Why it went wrong.
@@ -147,6 +186,7 @@ impl RunSummary {
 
 /// One invocation of an agent, with everything that was recorded.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Run {

@@ -1,9 +1,10 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, Code, Contract, Field, Message, Status, Timestamp, Usage, Value};
+use crate::{Call, CallKind, Code, Contract, Field, Message, Status, Timestamp, Usage, Value};
 
 /// One attempt at one node of an agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Step {
@@ -97,6 +98,13 @@ impl Step {
         self.update.entries().filter(|(field, _)| !self.message_fields.iter().any(|f| f == field))
     }
 
+    /// The tool whose exception ended it.
+    pub fn tool_that_raised(&self) -> Option<&Call> {
+        let class = &self.error.as_ref()?.class;
+        let has_raised = |call: &&Call| call.error.as_ref().is_some_and(|it| it.class == *class);
+        self.calls.iter().filter(|call| call.kind != CallKind::Model).rfind(has_raised)
+    }
+
     /// The tokens of all its model calls.
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
@@ -107,6 +115,7 @@ impl Step {
 
 /// An exception.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Failure {
@@ -123,6 +132,18 @@ impl Failure {
     /// An exception with no traceback.
     pub fn new(class: impl Into<String>, message: impl Into<String>) -> Self {
         Self { class: class.into(), message: message.into(), traceback: Vec::new() }
+    }
+
+    /// Its class, unless that says nothing. Some sources name the class only in the message.
+    pub fn specific_class(&self) -> Option<&str> {
+        let is_specific =
+            |class: &&str| !matches!(*class, "" | "Error" | "Exception" | "ToolError");
+        let is_a_class = |word: &&str| {
+            word.starts_with(char::is_uppercase)
+                && (word.ends_with("Error") || word.ends_with("Exception"))
+        };
+        let words = self.message.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+        [&*self.class].into_iter().chain(words.take(8).filter(is_a_class)).find(is_specific)
     }
 
     /// `Class: message`, on one short line.

@@ -7,6 +7,7 @@ use crate::Finding;
 
 /// What is being watched: a graph, a mission or a cluster object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Subject {
     /// The cluster, for a cluster object.

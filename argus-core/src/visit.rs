@@ -114,6 +114,7 @@ fn head(summary: &mut RunSummary, visit: Visit<'_>) {
     let RunSummary {
         graph, thread_id, metadata, detections, forensics, unread,
         id: _, status: _, started_at: _, duration_ms: _, step_count: _, usage: _, review: _,
+        release: _, cost_usd: _, cost_by_model: _, outcome: _, outcome_note: _, rules_version: _,
         replay: _, job: _, imported_size: _, incidents: _,
     } = summary;
     visit(Recorded::Data(metadata));

@@ -27,8 +27,13 @@ mod suspects;
 
 use argus_core::{Detector, Probe, Rule, Subject};
 
+pub use heuristics::outcome::{Yield, as_data, yield_of};
 pub use heuristics::tool::{finishes, handed_to};
 pub use progress::Progress;
+
+/// Goes up with each release in which a rule judges some run differently, so that a comparison
+/// does not take new rules for new failures.
+pub const VERSION: u32 = 2;
 
 /// What the built-in rules can be told.
 #[derive(Clone, Copy, Debug, Default)]

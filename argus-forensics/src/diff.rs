@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use argus_core::{Change, Finding, Kind, Run, RunSummary, Step, Usage, Value, Verdict};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const MOST_CHANGES: usize = 20;
 /// Parts of a message that differ on every run.
@@ -11,7 +11,8 @@ const INCIDENTAL: [&str; 5] =
     ["id", "tool_call_id", "response_metadata", "usage_metadata", "additional_kwargs"];
 
 /// How one run differs from another. Pairs hold the first run's value, then the second's.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diff {
     /// The runs.
@@ -31,7 +32,8 @@ pub struct Diff {
 }
 
 /// One visit to a node, in both runs or in only one.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct StepDiff {
     /// The node.

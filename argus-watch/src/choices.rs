@@ -66,6 +66,7 @@ pub struct Ignore {
     field: Option<Glob>,
     tool: Option<Glob>,
     agent: Option<Glob>,
+    exception: Option<Glob>,
     cluster: Option<Glob>,
     namespace: Option<Glob>,
     kind: Option<Glob>,
@@ -81,19 +82,20 @@ fn allows<S: AsRef<str>>(glob: &Option<Glob>, names: impl IntoIterator<Item = S>
 impl Ignore {
     /// Whether it covers `finding` on a subject that has `labels`.
     pub fn covers(&self, subject: &Subject, labels: &Value, finding: &Finding) -> bool {
-        let Self { rule, graph, node, field, tool, agent, cluster, namespace, kind, name, label } =
-            self;
+        let Self { rule, graph, node, field, tool, agent, exception, .. } = self;
+        let Self { cluster, namespace, kind, name, label, .. } = self;
         let nodes =
             finding.node.iter().flat_map(|path| [path, path.rsplit('/').next().unwrap_or(path)]);
         // An entry with nothing in it would hide everything.
-        [rule, graph, node, field, tool, agent, cluster, namespace, kind, name, label]
+        [rule, graph, node, field, tool, agent, exception, cluster, namespace, kind, name, label]
             .iter()
             .any(|glob| glob.is_some())
             && allows(rule, [&finding.kind])
             && allows(graph, subject.cluster.is_none().then_some(&subject.name))
             && allows(node, nodes)
             && allows(field, finding.field.as_deref().into_iter().chain(finding.top_field()))
-            && allows(tool, &finding.tool)
+            && allows(tool, finding.blamed_tool())
+            && allows(exception, finding.evidence.get_str(Finding::EXCEPTION))
             && allows(agent, &finding.agent)
             && allows(cluster, &subject.cluster)
             && allows(namespace, &subject.namespace)

@@ -64,6 +64,17 @@ impl Roster {
         all.chain([&SEMANTIC_JUDGE]).filter(move |rule| seen.insert(&rule.kind))
     }
 
+    /// Names these rules and the options that bear on their verdicts.
+    pub(crate) fn version(&self, options: &Options) -> String {
+        let Options { strict, rules, ignore, plugin_options, semantic_judge, .. } = options;
+        let Options { node_timeout_ms, min_expected_ms, token_budget, step_budget, .. } = options;
+        let kinds: Vec<_> = self.rules().map(|rule| &rule.kind).collect();
+        let choices = (strict, rules, ignore, plugin_options, semantic_judge);
+        let limits = (node_timeout_ms, min_expected_ms, token_budget, step_budget);
+        let all = serde_json::to_vec(&(kinds, choices, limits)).unwrap_or_default();
+        format!("{}-{:08x}", argus_detectors::VERSION, xxhash_rust::xxh3::xxh3_64(&all) >> 32)
+    }
+
     /// A line for each plugin that has panicked and been turned off.
     pub fn failures(&self) -> Vec<String> {
         self.plugins.iter().filter_map(Plugin::failure).collect()

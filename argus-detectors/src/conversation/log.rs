@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use argus_core::{
-    Call, CallKind, Finding, Kind, Message, Part, Role, Status, Step, Value, excerpt,
+    Call, CallKind, Failure, Finding, Kind, Message, Part, Role, Status, Step, Value, excerpt,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +12,7 @@ use super::test_runs::{self, TestRun};
 use crate::heuristics::edits::{self, Edit};
 use crate::heuristics::outcome::{Cause, Outcome, names_no_tool};
 use crate::heuristics::tool::{self, Effect};
-use crate::heuristics::{failure, fresh, leaves};
+use crate::heuristics::{failure, fresh, head, leaves};
 
 /// A tool call, and what it amounts to.
 pub(crate) struct ToolUse {
@@ -61,10 +61,16 @@ impl ToolUse {
 
     /// Places a finding on it, with its arguments as evidence.
     pub(crate) fn place(&self, finding: Finding) -> Finding {
-        finding
+        let finding = finding
             .on_call(&self.call)
             .with_evidence("tool", &*self.call.name)
-            .with_evidence("arguments", self.call.arguments.clone())
+            .with_evidence("arguments", self.call.arguments.clone());
+        let in_words = self.call.result.as_str().filter(|_| self.outcome.is_failure());
+        let in_words = in_words.map(|text| Failure::new("", head(text, 200)));
+        match self.call.error.as_ref().or(in_words.as_ref()).and_then(Failure::specific_class) {
+            Some(class) => finding.with_evidence(Finding::EXCEPTION, class),
+            None => finding,
+        }
     }
 }
 

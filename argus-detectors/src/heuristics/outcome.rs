@@ -140,8 +140,32 @@ impl Outcome {
     }
 }
 
-/// A dict that Python printed, as data.
-fn as_data(result: &Value) -> Value {
+/// What a tool call gave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Yield {
+    /// A result.
+    Something,
+    /// An empty one.
+    Nothing,
+    /// An exception, or a result that reports one.
+    Failure,
+    /// No verdict yet, or a person turned it down.
+    Undecided,
+}
+
+/// What a tool call gave, judged by itself.
+pub fn yield_of(call: &Call) -> Yield {
+    match Outcome::of(call, Effect::of(&call.name, &call.arguments), false) {
+        Outcome::Worked => Yield::Something,
+        Outcome::Empty => Yield::Nothing,
+        Outcome::Failed(_) => Yield::Failure,
+        Outcome::Pending | Outcome::Declined => Yield::Undecided,
+    }
+}
+
+/// A short text that is JSON, or a dict that Python printed, as data.
+pub fn as_data(result: &Value) -> Value {
     let literal = result
         .as_str()
         .filter(|text| text.len() <= LONGEST_LITERAL && text.starts_with(['{', '[']));

@@ -35,7 +35,7 @@ fn describe(who: &str, failure: &Failure, severity: Severity) -> Finding {
     let line = failure.traceback.last().and_then(|place| place.rsplit(['/', '\\']).next());
     let place = line.map(|line| format!(" (at {line})")).unwrap_or_default();
     RULE.finding(severity, format!("{who} raised {}{place}", failure.brief()))
-        .with_evidence("exception", failure.class.as_str())
+        .with_evidence(Finding::EXCEPTION, failure.specific_class().unwrap_or(&failure.class))
 }
 
 impl Crashes {
@@ -54,7 +54,11 @@ impl Crashes {
             !is_retried && (came_from_inside || !is_inner(attempt))
         });
         if let Some(failure) = failure.filter(|_| !came_from_inside) {
-            let finding = describe(&format!("`{}`", step.node), failure, Severity::Info).at(step);
+            let mut finding =
+                describe(&format!("`{}`", step.node), failure, Severity::Info).at(step);
+            if let Some(tool) = step.tool_that_raised() {
+                finding = finding.with_evidence("tool", &*tool.name);
+            }
             sink.raise(finding.clone());
             let (failure, ancestors) = (failure.clone(), step.ancestors.clone());
             self.standing.push(Attempt { finding, failure, round: step.round, ancestors });

@@ -4,7 +4,7 @@ use argus_core::{Message, Usage, Value, excerpt};
 
 use super::conventions::Reading;
 use super::events::{self, Told};
-use super::{Raw, Role, Span, Trace, envelopes};
+use super::{Raw, Role, Span, Trace, envelopes, metadata};
 use crate::messages::bodies;
 use crate::messages::{self, genai};
 
@@ -34,6 +34,12 @@ impl Trace {
             ("resource", (role != Role::Other).then(|| raw.resource.clone())),
             ("thread", reading.value(|it| it.thread).cloned()),
         ];
+        if raw.parent.is_none() || role == Role::Agent {
+            data.push((
+                "metadata",
+                Some(metadata::of(&raw.attributes)).filter(|it| !it.is_empty()),
+            ));
+        }
         let mut failed = raw.failed.clone();
         failed =
             failed.or_else(|| reading.find(|it, span| (it.has_failed)(span).then(String::new)));

@@ -4,6 +4,7 @@ pub(crate) mod conventions;
 mod envelopes;
 mod events;
 mod interpret;
+mod metadata;
 mod notes;
 mod otlp;
 mod trace;
@@ -82,7 +83,7 @@ struct Span {
     /// The id under which a model asked for a tool.
     call_id: Option<String>,
     usage: Usage,
-    /// Its `input`, `output`, `error`, `tools`, `thread` and `resource`, where it has them.
+    /// Its `input`, `output`, `error`, `tools`, `thread`, `metadata` and `resource`, where it has them.
     data: Value,
     /// What a model was given, as positions in the trace's messages.
     history: Option<Vec<usize>>,

@@ -245,9 +245,11 @@ impl Trace {
                 || span.role == Role::Agent
                     && tree.above(span).all(|outer| outer.role == Role::Other)
         });
-        let attributes = resource
-            .entries()
-            .filter(|(key, _)| !matches!(*key, "spans" | "partial"))
+        let root = all().find(|span| span.parent.is_none());
+        let described = root.into_iter().chain(agents().next()).map(|it| it.data.at("metadata"));
+        let mut keys = FxHashSet::from_iter(["spans", "partial"]);
+        let attributes = ([resource].into_iter().chain(described).flat_map(Value::entries))
+            .filter(|(key, _)| keys.insert(*key))
             .map(|(key, value)| (key, value.clone()));
         run.summary.metadata = Value::map(
             attributes

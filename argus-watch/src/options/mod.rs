@@ -1,5 +1,6 @@
 //! Options, and the order in which their sources count.
 
+mod commit;
 mod guarded;
 mod parse;
 mod repository;
@@ -8,6 +9,7 @@ mod sources;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use argus_fleet::Prices;
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
@@ -118,11 +120,14 @@ macro_rules! options {
         #[non_exhaustive]
         pub struct Options {
             $($(#[$doc])* pub $name: $type,)+
+            /// The project's git commit, which is the release of a run that has no other.
+            #[serde(skip)]
+            pub commit: Option<String>,
         }
 
         impl Default for Options {
             fn default() -> Self {
-                Self { $($name: $default,)+ }
+                Self { $($name: $default,)+ commit: None }
             }
         }
 
@@ -181,6 +186,10 @@ options! {
     rules: BTreeMap<String, Level> = BTreeMap::new(), parse::structure("a mapping from rules to off, info, warning or critical");
     /// Findings to leave out.
     ignore: Vec<Ignore> = Vec::new(), parse::structure("a list of entries such as `{rule: refusal, node: guard}`");
+    /// The release of the agent.
+    release: Option<String> = None, |value| parse::release(value).map(Some);
+    /// What models cost, where the built-in table lacks them or is wrong for you.
+    prices: Prices = Prices::default(), parse::structure("a mapping from models to dollars for a million tokens, such as `{my-model: {input: 2, output: 8}}`");
     /// Repositories in which pull requests may be opened.
     repositories: Vec<Repository> = Vec::new(), parse::structure("a list of entries such as `{url: URL, forge: github, token_env: GITHUB_TOKEN}`");
     /// Where `argus serve` posts notices.
@@ -214,6 +223,7 @@ impl Options {
             options.apply(key, value, || "the arguments".to_owned())?;
         }
         options.anchor(|place| sources.in_working_directory(place));
+        options.commit = commit::around(sources.project_root());
         Ok(options)
     }
 

@@ -50,6 +50,13 @@ pub(super) fn text(value: &Json) -> Parsed<String> {
     value.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned).ok_or("text".into())
 }
 
+/// YAML reads `1.10` as the number 1.1, so only a whole number may go without quotes.
+pub(super) fn release(value: &Json) -> Parsed<String> {
+    let name = value.as_u64().map(|number| number.to_string()).or(text(value).ok());
+    let name = name.map(|name| name.trim().to_owned()).filter(|name| name.len() <= 200);
+    name.ok_or("text of up to 200 bytes, with a version in quotes".into())
+}
+
 pub(super) fn store(value: &Json) -> Parsed<String> {
     let place = text(value)?;
     if place.starts_with("localhost:") || place.parse::<std::net::SocketAddr>().is_ok() {

@@ -36,6 +36,7 @@ struct Setup {
     options: Options,
     roster: Roster,
     redactor: Redactor,
+    rules_version: String,
 }
 
 impl Watch {
@@ -48,7 +49,8 @@ impl Watch {
     /// Watches with detectors of the caller's choosing.
     pub fn with_roster(options: Options, roster: Roster) -> Self {
         let redactor = Redactor::new(&options.redact_keys, options.max_field_size);
-        Self(Arc::new(Setup { options, roster, redactor }))
+        let rules_version = roster.version(&options);
+        Self(Arc::new(Setup { options, roster, redactor, rules_version }))
     }
 
     /// The options in force.
@@ -261,6 +263,18 @@ impl Recording {
         let wider = (!self.more_keys.is_empty())
             .then(|| redactor.with_patterns(&[&*options.redact_keys, &self.more_keys].concat()));
         wider.as_ref().unwrap_or(redactor).redact(run, &unrecorded);
+        self.set_release_and_cost(run);
+    }
+
+    /// These come from what is already redacted.
+    fn set_release_and_cost(&self, run: &mut Run) {
+        let (options, summary) = (self.watch.options(), &mut run.summary);
+        // A trace or a log may come from any project.
+        let commit = || options.commit.clone().filter(|_| summary.imported_size.is_none());
+        let named = options.release.clone().or_else(|| argus_fleet::release_in(&summary.metadata));
+        summary.release = named.or_else(commit);
+        summary.rules_version.clone_from(&self.watch.0.rules_version);
+        options.prices.apply(run);
     }
 }
 
