@@ -3,8 +3,8 @@
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    audit, bench, check, diff, incidents, k8s, plugin, prune, replay, run, runs, scan, serve, show,
-    tokens, trust, vitals,
+    audit, bench, check, compare, diff, incidents, k8s, label, plugin, prune, replay, run, runs,
+    scan, serve, show, stats, tokens, trust, vitals,
 };
 
 #[derive(Parser)]
@@ -36,8 +36,14 @@ pub(crate) struct Global {
 pub(crate) enum Command {
     /// Run a program, in any framework or language, with its agents watched
     Run(run::Args),
-    /// List stored runs, newest first
+    /// List and search stored runs, newest first
     Runs(runs::Args),
+    /// Sum runs, failures, tokens, cost and time, by release, graph, model, tool or day
+    Stats(stats::Args),
+    /// Say what changed between two releases or periods, and exit 1 if anything is worse
+    Compare(compare::Args),
+    /// Record how a run turned out
+    Label(label::Args),
     /// Show a run: its root cause, the path of blame and its steps
     Show(show::Args),
     /// Exit 1 if a detection fired in a run

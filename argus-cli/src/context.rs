@@ -6,7 +6,8 @@ use std::time::SystemTime;
 
 use anyhow::{Context as _, Result};
 use argus_core::{Run, Timestamp};
-use argus_store::{Records, Store};
+use argus_service::Client;
+use argus_store::Store;
 use argus_watch::{Options, Sources, Watch};
 
 use crate::args::Global;
@@ -45,8 +46,14 @@ impl Context {
     }
 
     /// The store, unless nothing has been stored yet. Reading never creates one.
-    pub(crate) fn store(&self) -> Result<Option<Box<dyn Records>>> {
-        Ok(argus_store::open_existing(&self.options()?.store)?)
+    pub(crate) fn store(&self) -> Result<Option<Client>> {
+        let options = self.options()?;
+        Ok(Client::open(&options.store, &user(), options.prices)?)
+    }
+
+    /// The same, for a command that can do nothing without one.
+    pub(crate) fn store_with_runs(&self) -> Result<Client> {
+        self.store()?.context(self.no_runs_yet()?)
     }
 
     /// The store's database, for what a server does not offer.
@@ -55,8 +62,7 @@ impl Context {
     }
 
     pub(crate) fn load_run(&self, id: &str) -> Result<Run> {
-        let none_yet = self.no_runs_yet()?;
-        Ok(self.store()?.context(none_yet)?.run(id)?)
+        Ok(self.store_with_runs()?.load(id)?)
     }
 
     /// The id of the job whose runs this command makes.

@@ -8,6 +8,7 @@
 mod args;
 mod commands;
 mod context;
+mod logging;
 mod scaffold;
 mod terminal;
 mod trust;
@@ -46,6 +47,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>, python: Option<PathBuf>) -
     if let args::Command::Run(run) = &mut cli.command {
         run.note_separator(&args);
     }
+    logging::start();
     let mut terminal = Terminal::new();
     let context = Context::new(cli.global, commands::gate_of(&cli.command), python);
     let outcome = commands::dispatch(cli.command, &context, &mut terminal);

@@ -147,6 +147,16 @@ pub(crate) fn duration(milliseconds: f64) -> String {
     }
 }
 
+/// A cost, with more decimals the smaller it is.
+pub(crate) fn dollars(cost: Option<f64>) -> String {
+    match cost {
+        Some(cost @ ..0.001) if cost > 0.0 => format!("${cost:.6}"),
+        Some(cost @ ..1.0) => format!("${cost:.4}"),
+        Some(cost) => format!("${cost:.2}"),
+        None => "-".to_owned(),
+    }
+}
+
 /// `1 run`, `2 runs`.
 pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

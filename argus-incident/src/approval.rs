@@ -14,6 +14,7 @@ const LIFETIME: Duration = Duration::from_secs(3600);
 
 /// A person's signed consent to one exact plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Approval {
     /// The plan's digest, which covers the cluster, the object, its version and every value.

@@ -7,6 +7,7 @@ use crate::hashed::audit_hash;
 
 /// Who did what, when and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AuditEntry {
     /// When.
@@ -27,6 +28,7 @@ pub struct AuditEntry {
 
 /// An entry in its place in the chain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AuditRecord {
     /// Its position, from 1.

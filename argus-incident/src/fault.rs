@@ -11,6 +11,7 @@ const REMEMBERED_SOURCES: usize = 200;
 
 /// One rule firing on one subject, however often.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Symptom {
     /// What it fires on. A pod's findings are its owner's.
@@ -19,7 +20,7 @@ pub struct Symptom {
     pub finding: Finding,
     /// How often it has fired.
     pub occurrences: u64,
-    /// The running count of each recent source (a pod, an event or a run), so that hearing of
+    /// The running count of each recent source (a pod or an event), so that hearing of
     /// one again adds nothing.
     sources: BTreeMap<String, u64>,
 }
@@ -58,6 +59,7 @@ impl Symptom {
 
 /// One root cause, with its symptoms and what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fault {
     /// Faults with one key are one incident.

@@ -32,6 +32,7 @@ pub enum HubError {
 
 /// Something that an agent cannot see.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unseen {
     /// A kind, or an API group.
@@ -49,6 +50,7 @@ impl Unseen {
 
 /// What an agent can see.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Sight {
@@ -94,6 +96,7 @@ impl Sight {
 
 /// A GitOps controller's view of one set of objects.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Reconciler {
@@ -115,6 +118,7 @@ pub struct Reconciler {
 
 /// A call of a read-only tool, for an agent to answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[doc(hidden)]
 pub struct Question {
     /// Its id.
@@ -127,6 +131,7 @@ pub struct Question {
 
 /// Everything that an agent knows at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Report {
@@ -156,6 +161,7 @@ pub struct Report {
 
 /// The work that waits for an agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Orders {

@@ -3,10 +3,11 @@
 use argus_core::{Forensics, Severity, Subject, Timestamp, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, Proposal, Recommendation, Symptom};
+use crate::{Approval, Proposal, Recommendation, Recurrence, Regression, Symptom};
 
 /// How far an incident has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stage {
@@ -31,6 +32,7 @@ pub enum Stage {
 
 /// How an incident ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Resolution {
@@ -40,6 +42,8 @@ pub enum Resolution {
     Recovered,
     /// A person closed it.
     Closed,
+    /// A person said that nothing is wrong. Its cause stays silent.
+    FalseAlarm,
     /// A value from a later release.
     #[serde(other)]
     Unknown,
@@ -47,6 +51,7 @@ pub enum Resolution {
 
 /// One fault, from first sight to resolution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Incident {
     /// Its id.
@@ -65,7 +70,7 @@ pub struct Incident {
     pub key: String,
     /// The workloads that suffer from it.
     pub workloads: Vec<Subject>,
-    /// How often its most frequent symptom has fired.
+    /// How often its most frequent symptom has fired. For an agent, in how many runs.
     pub occurrences: u64,
     /// When it was first seen.
     pub first_seen: Timestamp,
@@ -91,6 +96,12 @@ pub struct Incident {
     pub validation: Validation,
     /// The latest things that happened to it, oldest first.
     pub history: Vec<Entry>,
+    /// For an agent's failure: its cause, and its runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recurrence: Option<Recurrence>,
+    /// For an agent's release that does worse than the one before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regression: Option<Regression>,
     /// The last change that landed, and the object's version since.
     pub(crate) landed: Option<(Proposal, String)>,
     /// Digests that a person has turned down.
@@ -131,8 +142,16 @@ impl Incident {
             && other.workloads.iter().chain([&other.subject]).any(|theirs| self.concerns(theirs))
     }
 
-    /// Whether there is a change that could be taken back.
+    /// Whether it is about an agent, and so never has a plan to approve, apply or validate.
+    pub fn is_of_an_agent(&self) -> bool {
+        self.cluster_id.is_none()
+    }
+
+    /// Whether there is a change, or the verdict of a false alarm, that could be taken back.
     pub fn can_undo(&self) -> bool {
+        if self.resolution == Some(Resolution::FalseAlarm) {
+            return true;
+        }
         let is_busy = matches!(self.stage, Stage::Apply) || self.awaits_undo();
         !is_busy && self.landed.as_ref().is_some_and(|(plan, at)| plan.inverse(at).is_some())
     }
@@ -145,6 +164,7 @@ impl Incident {
 
 /// A line of an incident's history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Entry {
     /// When.
@@ -155,6 +175,7 @@ pub struct Entry {
 
 /// What a model made of an incident. It may be wrong.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Investigation {
@@ -176,6 +197,7 @@ pub struct Investigation {
 
 /// A tool call and its reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ToolUse {
     /// The tool.
@@ -188,6 +210,7 @@ pub struct ToolUse {
 
 /// An attempt to carry out an approved plan. It is stored before anything is written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Application {
@@ -215,6 +238,7 @@ impl Application {
 
 /// A pull request that Argus opened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PullRequest {
     /// Its number.
@@ -234,6 +258,7 @@ impl PullRequest {
 
 /// How far a pull request has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum PullState {
@@ -252,6 +277,7 @@ pub enum PullState {
 
 /// The three checks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Validation {
@@ -264,7 +290,7 @@ pub struct Validation {
     /// The ids of other open incidents on the same workload.
     pub siblings: Vec<String>,
     /// For an agent: the clean runs through the node since it last failed.
-    pub clean_runs: u32,
+    pub clean_runs: u64,
     /// Time in sight since the change landed.
     pub(crate) watched_ms: u64,
     /// The last look, unless sight has been lost since, and whether it was quiet.

@@ -17,6 +17,7 @@
 
 mod approval;
 mod audit;
+mod cause;
 mod coincidence;
 mod fault;
 mod hashed;
@@ -30,6 +31,7 @@ mod recurrence;
 
 pub use approval::{Approval, Approved, KeyError, Signer, Verifier};
 pub use audit::{AuditEntry, AuditRecord, BrokenChain, verify_chain};
+pub use cause::Cause;
 pub use fault::{Fault, Symptom};
 pub use hub::{Hub, HubError, Orders, Question, Reconciler, Report, Sight, Unseen};
 pub use incident::{
@@ -40,7 +42,7 @@ pub use incident::{
 pub use investigate::investigate;
 pub use machine::{Decision, Effect, Event, Notice, Progress, Refusal};
 pub use proposal::{Proposal, Recommendation, Route, SourceEdit};
-pub use recurrence::{RunOutcome, fault_key, review_run};
+pub use recurrence::{Count, Period, Recurrence, Regression};
 
 /// Shows an enumeration as JSON names it.
 macro_rules! display_as_json {

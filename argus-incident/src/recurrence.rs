@@ -1,90 +1,131 @@
-//! Failures that recur across an agent's runs become incidents.
+//! What an agent's incident knows of its runs. All of it is counted anew from the stored runs,
+//! so one that comes twice or late counts once.
 
-use argus_core::{Finding, Fingerprint, RunSummary, Status, Subject};
+use argus_core::{Category, Forensics, Rule, Severity, Subject, Timestamp, excerpt};
+use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Event, Fault, Incident, Resolution, Stage, Symptom};
+use crate::cause::IN_THE_CODE;
+use crate::hashed::digest_of;
+use crate::{Cause, Fault, Symptom};
 
-const CLEAN_RUNS_TO_RESOLVE: u32 = 5;
+static REGRESSION: Rule =
+    Rule::new("regression", Category::Custom, "A release does worse than the one before", "");
 
-/// A stored run, and the nodes that it went through.
-pub type RunOutcome = (RunSummary, Vec<String>);
+/// A failure that recurs across an agent's runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Recurrence {
+    /// What its runs share.
+    pub cause: Cause,
+    /// The entry of the `ignore` option that leaves out its findings.
+    pub ignore: String,
+    /// The release of its first run.
+    pub first_release: Option<String>,
+    /// How many threads it reached.
+    pub conversations: u64,
+    /// How many users it reached.
+    pub users: u64,
+    /// The ids of its latest runs.
+    pub examples: Vec<String>,
+    /// How many clean runs in a row end it.
+    pub clean_runs_needed: u64,
+    /// How often it has come back.
+    pub regressions: u32,
+    /// Whether it has become much more frequent since it opened, or came back.
+    pub has_surged: bool,
+    /// Runs that were dropped before the store kept count of them.
+    pub earlier_runs: u64,
+    /// Its share of the graph's runs over time. Filled in when one incident is asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rate: Vec<Period>,
+    /// What its runs have that others lack, in sentences. Filled in likewise.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub in_common: Vec<String>,
+}
 
-/// Brings the `live` incidents of the run's graph up to date. A failure's first run leaves an
-/// incident at the stage `detection`, and its second opens it. One that is resolved with no
-/// occurrences never opened, and need not be kept.
-pub fn review_run((run, nodes): &RunOutcome, live: &mut Vec<Incident>) -> Vec<Effect> {
-    // A trace that is still coming in will be reviewed when it is whole.
-    if run.replay.is_some() || run.metadata.at("partial").as_bool() == Some(true) {
-        return Vec::new();
+impl Recurrence {
+    /// One whose runs have not been counted yet.
+    pub fn of(cause: Cause) -> Self {
+        Self { ignore: cause.ignore_entry(), cause, ..Self::default() }
     }
-    let (now, fault, mut effects) = (run.started_at, fault_of(run), Vec::new());
-    let mut is_known = false;
-    for incident in live.iter_mut().filter(|incident| incident.is_live()) {
-        let Some(finding) = incident.symptoms.first().map(|symptom| &symptom.finding) else {
-            continue;
-        };
-        if let Some(fault) = fault.as_ref().filter(|fault| fault.key == incident.key) {
-            let is_another_run = finding.evidence.get_str("run") != Some(&run.id);
-            (is_known, incident.validation.clean_runs) = (true, 0);
-            if is_another_run {
-                effects.extend(incident.advance(Event::Seen(fault), now).unwrap_or_default());
-            }
-        } else if passes(run, nodes, finding) && now > incident.last_seen {
-            incident.validation.clean_runs += 1;
-            effects.extend(settle(incident, run));
-        }
+}
+
+/// The runs that started in one span of time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Period {
+    /// Its start.
+    pub from: Timestamp,
+    /// How many there were.
+    pub runs: u64,
+    /// How many of them failed.
+    pub failed: u64,
+}
+
+/// The runs of one cause, as they are stored now.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Count {
+    /// How many there are.
+    pub runs: u64,
+    /// When the first and the last started.
+    pub seen: Option<(Timestamp, Timestamp)>,
+    /// See [`Recurrence::first_release`].
+    pub first_release: Option<String>,
+    /// See [`Recurrence::conversations`].
+    pub conversations: u64,
+    /// See [`Recurrence::users`].
+    pub users: u64,
+    /// See [`Recurrence::examples`].
+    pub examples: Vec<String>,
+    /// The fault as the latest shows it.
+    pub fault: Option<Fault>,
+    /// The clean runs through its node or tool since the last.
+    pub clean_runs: u64,
+    /// See [`Recurrence::clean_runs_needed`].
+    pub clean_runs_needed: u64,
+    /// Whether it had ended, and begun again, since it was last counted.
+    pub had_ended: bool,
+    /// If it has become much more frequent: from what share of runs to what, in words.
+    pub surge: Option<String>,
+}
+
+/// A release that does worse than the one before.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Regression {
+    /// The release before.
+    pub before: String,
+    /// The one that does worse.
+    pub after: String,
+    /// How many of its runs it took to show that.
+    pub runs: u64,
+    /// The ids of runs that show it.
+    pub examples: Vec<String>,
+}
+
+impl Regression {
+    /// The fault of `graph`, from a sentence for each thing that is `worse` and each likely cause.
+    pub fn fault(&self, graph: &str, worse: &[String], causes: &[String]) -> Fault {
+        let Self { before, after, .. } = self;
+        let mut forensics = Forensics::default();
+        let said = format!("The release {after} does worse than {before}. {}", worse.join(" "));
+        forensics.root_cause.explanation = excerpt(&said, 399);
+        forensics.confidence = 0.9;
+        let key = digest_of(&("regression", graph, after))[..16].to_owned();
+        let mut fault = Fault::new(key, Subject::graph(graph), forensics);
+        let symptom =
+            |said| Symptom::new(Subject::graph(graph), REGRESSION.finding(Severity::Warning, said));
+        fault.symptoms.extend(worse.iter().map(symptom));
+        let advice = &mut fault.recommendation;
+        advice.reasons.push(IN_THE_CODE.to_owned());
+        advice.guidance.extend(causes.iter().cloned());
+        advice.guidance.push(format!("It resolves once a later release does as well as {before}."));
+        advice
+            .commands
+            .extend(shlex::try_join(["argus", "compare", before, after, "--graph", graph]).ok());
+        fault
     }
-    live.extend(fault.filter(|_| !is_known).map(|fault| Incident::dormant(&fault, None, now)));
-    effects
-}
-
-fn passes(run: &RunSummary, nodes: &[String], finding: &Finding) -> bool {
-    run.status == Status::Completed
-        && finding.node.as_ref().is_none_or(|node| nodes.contains(node))
-        && !run.alarms().any(|alarm| alarm.node == finding.node)
-}
-
-fn settle(incident: &mut Incident, run: &RunSummary) -> Vec<Effect> {
-    match incident.stage {
-        // A failure that comes once in twenty runs still recurs.
-        Stage::Detection if incident.validation.clean_runs < 20 * CLEAN_RUNS_TO_RESOLVE => {}
-        _ if incident.validation.clean_runs < CLEAN_RUNS_TO_RESOLVE => {}
-        Stage::Resolved => incident.absorbs = false,
-        Stage::Detection => {
-            (incident.stage, incident.resolution) = (Stage::Resolved, Some(Resolution::Recovered));
-        }
-        _ => {
-            return incident
-                .recover("Five runs in a row through the node were clean.", run.started_at);
-        }
-    }
-    Vec::new()
-}
-
-/// The key of the incident that this run's failure belongs to.
-pub fn fault_key(run: &RunSummary) -> Option<String> {
-    Some(Fingerprint::of(&Subject::graph(&*run.graph), run.main_alarm()?).to_string())
-}
-
-fn fault_of(run: &RunSummary) -> Option<Fault> {
-    let (subject, alarm) = (Subject::graph(&*run.graph), run.main_alarm()?);
-    let mut forensics = run.forensics.clone().unwrap_or_default();
-    let cause = &mut forensics.root_cause;
-    let said = if cause.explanation.is_empty() { &alarm.message } else { &cause.explanation };
-    cause.explanation = argus_core::excerpt(said, 399);
-    let place = cause.location.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-    let node = cause.node.clone().or(alarm.node.clone()).unwrap_or(run.graph.clone());
-    let mut fault = Fault::new(fault_key(run)?, subject, forensics);
-    let finding = alarm.clone().with_evidence("run", &*run.id);
-    let mut symptom = Symptom::new(fault.subject.clone(), finding);
-    symptom.count(&run.id, 1);
-    fault.symptoms.push(symptom);
-    let advice = &mut fault.recommendation;
-    advice.reasons.push("The fault is in the agent's code, which Argus does not edit.".to_owned());
-    advice.guidance.push(format!(
-        "Change `{node}`{place}. The incident resolves after five clean runs through it."
-    ));
-    let commands = [["argus", "show", &run.id], ["argus", "explain", &alarm.kind]];
-    advice.commands.extend(commands.into_iter().filter_map(|words| shlex::try_join(words).ok()));
-    Some(fault)
 }

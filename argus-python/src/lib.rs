@@ -3,6 +3,7 @@
 mod capture;
 mod contract;
 mod identity;
+mod questions;
 mod recording;
 mod run;
 mod sigterm;
@@ -28,6 +29,7 @@ mod _native {
         contract::{Code, Graph},
         identity::unused_id,
         main,
+        questions::ask,
         recording::{Recording, Watch},
         run::Run,
         sigterm::Watchdog,

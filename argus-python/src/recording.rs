@@ -22,7 +22,7 @@ type Object<'py> = Bound<'py, PyAny>;
 
 /// Checked options, and the detectors that they configure.
 #[pyclass(frozen, module = "argus._native")]
-pub(crate) struct Watch(argus_watch::Watch, Option<Judge>);
+pub(crate) struct Watch(pub(crate) argus_watch::Watch, Option<Judge>);
 
 #[pymethods]
 impl Watch {

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use argus_store::{Remote, StoreError};
+use argus_service::{Client, Remote};
+use argus_store::StoreError;
 use pyo3::exceptions::{PyBlockingIOError, PyConnectionError, PyOSError};
 use pyo3::prelude::*;
 
@@ -28,8 +29,8 @@ impl Store {
 
     fn load(&self, py: Python<'_>, id: &str) -> PyResult<Run> {
         let load = || {
-            let store = argus_store::open_existing(&self.place)?;
-            store.ok_or_else(|| StoreError::NotFound { what: "run", id: id.to_owned() })?.run(id)
+            let store = Client::open(&self.place, "", Default::default())?;
+            store.ok_or_else(|| StoreError::NotFound { what: "run", id: id.to_owned() })?.load(id)
         };
         py.detach(load).map(Run).map_err(os_error)
     }
@@ -58,7 +59,7 @@ impl Store {
 
     #[getter]
     fn is_server(&self) -> bool {
-        argus_store::is_server(&self.place)
+        argus_service::is_server(&self.place)
     }
 }
 

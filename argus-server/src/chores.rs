@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argus_incident::{Notice, Progress};
-use argus_store::{IncidentFilter, Pool, Retention, Store, StoreError};
+use argus_service::Pool;
+use argus_store::{IncidentFilter, Page, Retention, Store, StoreError};
 use argus_watch::Options;
 use serde_json::json;
 use tokio::time::sleep;
@@ -13,35 +14,53 @@ use crate::{App, Model, ServerError, blocking};
 
 const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Sends notices and has incidents investigated. In a server, it also analyses traces and drops
-/// old runs.
+/// Sends notices and has incidents investigated. In a server, it also analyses traces,
+/// compares releases and drops old runs.
 pub struct Chores {
     pool: Arc<Pool>,
     model: Option<Model>,
     webhook: Option<String>,
+    /// Where its pages are, for a notice to link to.
+    pub(crate) address: Option<String>,
     pub(crate) app: Option<Arc<App>>,
 }
 
 impl Chores {
     /// What a process that keeps incidents must do.
     pub fn for_incidents(pool: Arc<Pool>, options: &Options) -> Result<Self, ServerError> {
-        Ok(Self { pool, model: Model::of(options)?, webhook: options.webhook.clone(), app: None })
+        Ok(Self {
+            pool,
+            model: Model::of(options)?,
+            webhook: options.webhook.clone(),
+            address: None,
+            app: None,
+        })
     }
 
-    /// Never returns. `complain` hears of each new trouble once.
-    pub async fn run(self, complain: fn(&str)) {
+    /// Never returns. It logs each new trouble once.
+    pub async fn run(self) {
         let second = Duration::from_secs(1);
         tokio::join!(
-            repeat(2 * second, complain, || self.catch_up()),
-            repeat(second, complain, || self.notify()),
-            repeat(2 * second, complain, || self.investigate()),
-            repeat(second / 10, complain, || self.analyse()),
-            repeat(30 * second, complain, || self.tidy()),
+            repeat(2 * second, || self.catch_up()),
+            repeat(second, || self.notify()),
+            repeat(2 * second, || self.investigate()),
+            repeat(second / 10, || self.analyse()),
+            repeat(5 * second, || self.compare_releases()),
+            repeat(30 * second, || self.tidy()),
         );
     }
 
     async fn catch_up(&self) -> Result<(), StoreError> {
         blocking(&self.pool, Store::catch_up).await
+    }
+
+    async fn compare_releases(&self) -> Result<(), StoreError> {
+        let is_server = self.app.is_some();
+        blocking(&self.pool, move |store| {
+            let is_ours = is_server && store.lease("releases", Duration::from_secs(4))?;
+            if is_ours { argus_service::compare_new_releases(store) } else { Ok(()) }
+        })
+        .await
     }
 
     async fn analyse(&self) -> Result<(), StoreError> {
@@ -85,7 +104,7 @@ impl Chores {
         .await?
         {
             // The URL is a secret.
-            post(url, &notice).await.map_err(|error| {
+            post(url, &notice, self.address.as_deref()).await.map_err(|error| {
                 StoreError::Denied(format!(
                     "the webhook failed, and will be tried again: {}",
                     error.without_url()
@@ -100,7 +119,7 @@ impl Chores {
         let Some(model) = &self.model else { return Ok(()) };
         let time = model.limits.time + Duration::from_secs(10);
         let next = blocking(&self.pool, move |store| {
-            let open = store.incidents(&IncidentFilter::default())?.into_iter();
+            let open = store.incidents(&IncidentFilter::default(), Page::default())?.into_iter();
             for incident in open.filter(|i| {
                 i.investigation.is_none()
                     && i.cluster_id.is_some()
@@ -142,10 +161,13 @@ async fn ask(
     }
 }
 
-async fn post(url: &str, notice: &Notice) -> reqwest::Result<()> {
+async fn post(url: &str, notice: &Notice, address: Option<&str>) -> reqwest::Result<()> {
     // Slack reads these three as markup, which is how `<!channel>` would page everyone.
     let text = notice.text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let body = json!({"text": text, "mrkdwn": false, "key": notice.key, "event": notice.event, "incident": notice.incident, "subject": notice.subject});
+    let path = notice.incident.as_ref().map(|id| format!("/{id}")).unwrap_or_default();
+    let link = address.map(|address| format!("{address}/incidents{path}"));
+    let text = link.iter().fold(text, |text, link| format!("{text} {link}"));
+    let body = json!({"text": text, "mrkdwn": false, "link": link, "key": notice.key, "event": notice.event, "incident": notice.incident, "subject": notice.subject});
     let client = reqwest::Client::builder()
         .timeout(WEBHOOK_TIMEOUT)
         .redirect(reqwest::redirect::Policy::none())
@@ -155,13 +177,15 @@ async fn post(url: &str, notice: &Notice) -> reqwest::Result<()> {
 
 async fn repeat<F: Future<Output = Result<(), StoreError>>>(
     pause: Duration,
-    complain: fn(&str),
     chore: impl Fn() -> F,
 ) {
     let mut last_trouble = None;
     loop {
         let trouble = chore().await.err().map(|error| error.to_string());
-        trouble.iter().filter(|_| trouble != last_trouble).for_each(|trouble| complain(trouble));
+        trouble
+            .iter()
+            .filter(|_| trouble != last_trouble)
+            .for_each(|trouble| tracing::warn!("{trouble}"));
         sleep(if trouble.is_some() { pause.max(Duration::from_secs(1)) } else { pause }).await;
         last_trouble = trouble;
     }

@@ -36,7 +36,9 @@ impl From<StoreError> for Failure {
                 );
             }
             StoreError::NotFound { .. } => StatusCode::NOT_FOUND,
+            StoreError::Forbidden(_) => StatusCode::FORBIDDEN,
             StoreError::Ambiguous { .. }
+            | StoreError::Invalid(_)
             | StoreError::Refused(argus_incident::Refusal::NoReason) => StatusCode::BAD_REQUEST,
             StoreError::Refused(_) | StoreError::Denied(_) => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,

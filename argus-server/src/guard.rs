@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use argus_service::Need;
 use argus_store::{Capability, Token};
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
@@ -11,7 +12,6 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::failure::{Failure, Reply};
-use crate::routes::Need;
 use crate::{App, Shared, blocking, cookie, ingest, pages};
 
 /// An upload's place among those that may be under way.
@@ -98,9 +98,9 @@ pub(crate) async fn admit(
     mut request: Request,
     next: Next,
 ) -> Reply {
-    let (Need::Everywhere(capability) | Need::InReach(capability)) = need else {
+    if let Need::Nothing = need {
         return Ok(next.run(request).await);
-    };
+    }
     let headers = request.headers();
     // What comes through a proxy is not from this machine, though its socket is.
     let is_local = app.start_token.is_some()
@@ -122,17 +122,7 @@ pub(crate) async fn admit(
         "the token is missing, unknown or revoked; put a valid one in ARGUS_TOKEN, or send it as `Authorization: Bearer`"
             .to_owned(),
     ))?;
-    if !token.may(capability) {
-        return Err(Failure::forbidden(format!(
-            "the token of {} lacks the capability `{capability}`",
-            token.name
-        )));
-    } else if let (Need::Everywhere(_), Some(cluster)) = (need, &token.cluster) {
-        return Err(Failure::forbidden(format!(
-            "the token of {} is limited to the cluster {cluster}",
-            token.name
-        )));
-    }
+    need.check(&token)?;
     // A permit is taken before the body is read, which is what bounds memory.
     let busy =
         |_| Failure(StatusCode::TOO_MANY_REQUESTS, "the server is busy; send it again".to_owned());

@@ -4,11 +4,11 @@
 //! ```no_run
 //! # async fn serve() -> Result<(), Box<dyn std::error::Error>> {
 //! let listener = tokio::net::TcpListener::bind("127.0.0.1:4318").await?;
-//! let pool = argus_store::Pool::new(".argus/runs", "argus").into();
+//! let pool = argus_service::Pool::new(".argus/runs", "argus", Default::default()).into();
 //! let watch = argus_watch::Watch::new(Default::default())?;
 //! let (server, token) = argus_server::Server::new(listener, pool, watch, Vec::new(), "ada")?;
 //! println!("sign in with {token:?}");
-//! Ok(server.run(|trouble| eprintln!("{trouble}")).await?)
+//! Ok(server.run().await?)
 //! # }
 //! ```
 
@@ -28,7 +28,8 @@ mod routes;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use argus_store::{Capability, Pool, Store, StoreError, Token};
+use argus_service::Pool;
+use argus_store::{Capability, Store, StoreError, Token};
 use argus_watch::{Redactor, Watch};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
@@ -93,6 +94,9 @@ impl Server {
         let secret =
             listener.local_addr()?.ip().is_loopback().then(argus_store::new_secret).transpose()?;
         let mut chores = Chores::for_incidents(pool.clone(), watch.options())?;
+        // A name is given for a proxy, which ends TLS.
+        let own = format!("http://{}", listener.local_addr()?);
+        chores.address = Some(hosts.first().map_or(own, |host| format!("https://{}", host.trim())));
         let app = App {
             start_token: secret
                 .as_ref()
@@ -110,13 +114,13 @@ impl Server {
         Ok((Self { listener, app, chores }, secret))
     }
 
-    /// Serves until it is dropped. `complain` hears of trouble in the background.
-    pub async fn run(self, complain: fn(&str)) -> Result<(), ServerError> {
+    /// Serves until it is dropped. Trouble in the background is logged with `tracing`.
+    pub async fn run(self) -> Result<(), ServerError> {
         use axum::serve::ListenerExt;
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         tokio::select! {
             served = axum::serve(listener, routes::router(self.app)) => Ok(served?),
-            () = self.chores.run(complain) => Ok(()),
+            () = self.chores.run() => Ok(()),
         }
     }
 }

@@ -14,6 +14,7 @@ const SILENCE: Duration = Duration::from_secs(35);
 
 /// What was last heard from the agent of a cluster, or of one namespace.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Agent {
     /// The cluster's name.
@@ -63,7 +64,7 @@ impl Store {
                 self.put_agent(&agent, earlier.is_some_and(|known| known.sight.lost.is_none()))?;
             }
             for (id, reply) in &report.answers {
-                let sql = "UPDATE questions SET reply = ?1 WHERE id = ?2 AND cluster_id = ?3";
+                let sql = "UPDATE questions SET reply = $1 WHERE id = $2 AND cluster_id = $3";
                 self.db.execute(sql, cells![reply, id, &report.cluster_id])?;
             }
             self.orders(report, live, agents)
@@ -78,9 +79,9 @@ impl Store {
     ) -> Result<Orders> {
         live.retain(|incident| incident.is_open() && report.sight.covers(incident));
         let mut orders = Orders::default();
-        let sql = "SELECT id, body FROM questions WHERE cluster_id = ?1 AND reply IS NULL";
+        let sql = "SELECT id, body FROM questions WHERE cluster_id = $1 AND reply IS NULL";
         orders.questions = self.db.records(sql, cells![&report.cluster_id])?;
-        let sql = "SELECT name FROM leases WHERE name LIKE 'investigate:%' AND until > ?1 LIMIT 1";
+        let sql = "SELECT name FROM leases WHERE name LIKE 'investigate:%' AND until > $1 LIMIT 1";
         orders.is_busy = self.db.first(sql, cells![now()])?.is_some()
             || live.iter().any(|i| i.stage >= Stage::Approve || i.last_seen < report.at);
         orders.work = live.into_iter().filter(|incident| incident.stage >= Stage::Apply).collect();
@@ -101,7 +102,7 @@ impl Store {
                 agent.latest.1,
             ))?;
         }
-        let sql = "INSERT INTO agents VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET body = ?2";
+        let sql = "INSERT INTO agents (key, body) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET body = $2";
         self.db.execute(sql, cells![agent.key(), json(&agent.cluster, agent)?]).map(drop)
     }
 
@@ -127,7 +128,6 @@ impl Store {
     }
 
     /// Leaves a tool call for the cluster's agent, and returns its id.
-    #[doc(hidden)]
     pub fn ask(
         &self,
         cluster_id: &str,
@@ -136,14 +136,13 @@ impl Store {
     ) -> Result<String> {
         let question = Question { id: crate::keys::random()?, tool, arguments };
         let values = cells![&question.id, cluster_id, now(), json("question", &question)?];
-        self.db.execute("INSERT INTO questions VALUES (?1, ?2, ?3, ?4, NULL)", values)?;
+        self.db.execute("INSERT INTO questions (id, cluster_id, asked_at, body, reply) VALUES ($1, $2, $3, $4, NULL)", values)?;
         Ok(question.id)
     }
 
     /// Takes the reply to a tool call, if it has come.
-    #[doc(hidden)]
     pub fn take_reply(&self, id: &str) -> Result<Option<String>> {
-        let sql = "DELETE FROM questions WHERE id = ?1 AND reply IS NOT NULL RETURNING reply";
+        let sql = "DELETE FROM questions WHERE id = $1 AND reply IS NOT NULL RETURNING reply";
         Ok(self.db.first(sql, cells![id])?.map(|row| row.text(0).to_owned()))
     }
 }

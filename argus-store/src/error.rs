@@ -42,9 +42,9 @@ pub enum StoreError {
     )]
     NoPostgres,
     /// Nothing has this id.
-    #[error("no {what} matches `{id}`; `argus {what}s{}` lists them", if *what == "run" { "" } else { " list" })]
+    #[error("no {what} matches `{id}`; `argus {}` lists them", listing_of(what))]
     NotFound {
-        /// `run`, `incident` or `token`.
+        /// What it is the id of, such as `run` or `release`.
         what: &'static str,
         /// The id as it was given.
         id: String,
@@ -70,9 +70,24 @@ pub enum StoreError {
     /// The incident does not allow it.
     #[error(transparent)]
     Refused(#[from] Refusal),
+    /// The question makes no sense, for this reason.
+    #[error("{0}")]
+    Invalid(String),
+    /// The token does not reach this far, for this reason.
+    #[error("{0}")]
+    Forbidden(String),
     /// The request is not allowed, for this reason.
     #[error("{0}")]
     Denied(String),
+}
+
+fn listing_of(what: &str) -> String {
+    match what {
+        "run" => "runs".to_owned(),
+        "thread" => "runs --json".to_owned(),
+        "release" | "graph" => format!("stats --by {what}"),
+        _ => format!("{what}s list"),
+    }
 }
 
 impl StoreError {

@@ -5,10 +5,11 @@ use argus_incident::{AuditRecord, Decision, Effect, Event, Incident, Progress, R
 use serde::{Deserialize, Serialize};
 
 use crate::db::{Conditions, Result, cells, json};
-use crate::{Store, StoreError, now};
+use crate::{Page, Store, StoreError, now};
 
 /// Which incidents to list.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct IncidentFilter {
@@ -22,22 +23,19 @@ pub struct IncidentFilter {
     pub stage: Option<Stage>,
     /// Only those of this severity.
     pub severity: Option<Severity>,
-    /// At most this many.
-    pub limit: Option<u32>,
-    /// After skipping this many.
-    pub offset: u32,
 }
 
 impl IncidentFilter {
     /// Refuses a stage or a severity that does not exist, which would match nothing.
-    pub fn check(&self) -> std::result::Result<(), &'static str> {
-        if self.stage == Some(Stage::Unknown) {
-            return Err("`stage` must be recommendation, approve, apply, validate or resolved");
-        }
-        if self.severity == Some(Severity::Unknown) {
-            return Err("`severity` must be info, warning or critical");
-        }
-        Ok(())
+    fn check(&self) -> Result<()> {
+        let why = if self.stage == Some(Stage::Unknown) {
+            "`stage` must be recommendation, approve, apply, validate or resolved"
+        } else if self.severity == Some(Severity::Unknown) {
+            "`severity` must be info, warning or critical"
+        } else {
+            return Ok(());
+        };
+        Err(StoreError::Invalid(why.to_owned()))
     }
 }
 
@@ -51,7 +49,8 @@ pub(crate) fn graph_scope(graph: &str) -> String {
 
 impl Store {
     /// Lists incidents, newest first, without those that are [damaged](Self::damaged_incidents).
-    pub fn incidents(&self, filter: &IncidentFilter) -> Result<Vec<Incident>> {
+    pub fn incidents(&self, filter: &IncidentFilter, page: Page) -> Result<Vec<Incident>> {
+        filter.check()?;
         let is_open_only = !filter.all && filter.stage.is_none();
         let Conditions { sql, values } = Conditions::default()
             .and("stage <> ?", Some("detection"))
@@ -60,10 +59,8 @@ impl Store {
             .and("severity = ?", filter.severity.map(|severity| severity.to_string()))
             .and("cluster = ?", filter.cluster.as_ref())
             .and("namespace = ?", filter.namespace.as_ref());
-        let (limit, offset) = (filter.limit.unwrap_or(u32::MAX), filter.offset);
-        let sql = format!(
-            "SELECT id, body FROM incidents {sql} ORDER BY first_seen DESC, namespace, id LIMIT {limit} OFFSET {offset}"
-        );
+        let order = "ORDER BY first_seen DESC, namespace, id";
+        let sql = format!("SELECT id, body FROM incidents {sql} {order} {}", page.sql());
         self.db.sound_records(&sql, &values)
     }
 
@@ -82,7 +79,7 @@ impl Store {
     pub fn incident(&self, id: &str) -> Result<Incident> {
         let id = self.db.resolve("incidents", id)?;
         let found =
-            self.db.records("SELECT id, body FROM incidents WHERE id = ?1", cells![&id])?.pop();
+            self.db.records("SELECT id, body FROM incidents WHERE id = $1", cells![&id])?.pop();
         found.ok_or(StoreError::NotFound { what: "incident", id })
     }
 
@@ -90,47 +87,64 @@ impl Store {
     pub fn decide(&self, id: &str, decision: Decision, by: &str, reason: &str) -> Result<Incident> {
         let signer =
             matches!(decision, Decision::Approve { .. }).then(|| self.signer()).transpose()?;
-        self.transition(id, |incident| {
-            let is_reborn = |other: &Incident| other.key == incident.key && other.id != incident.id;
-            if decision == Decision::Undo && self.live(&scope_of(incident))?.iter().any(is_reborn) {
-                let why = "the subject has a newer incident; decide on that one";
-                return Err(StoreError::Denied(why.to_owned()));
-            }
-            Ok(match (decision, signer) {
-                (Decision::Approve { plan }, Some(signer)) => Event::Approved(signer.approve(
-                    incident,
-                    &plan,
-                    (by, reason),
-                    crate::keys::random()?,
-                    now(),
-                )),
-                (decision, _) => {
-                    Event::Decided { by: by.to_owned(), reason: reason.to_owned(), decision }
+        self.transition(
+            || self.incident(id),
+            |incident| {
+                let is_reborn =
+                    |other: &Incident| other.key == incident.key && other.id != incident.id;
+                if decision == Decision::Undo
+                    && !incident.is_of_an_agent()
+                    && self.live(&scope_of(incident))?.iter().any(is_reborn)
+                {
+                    let why = "the subject has a newer incident; decide on that one";
+                    return Err(StoreError::Denied(why.to_owned()));
                 }
-            })
-        })
+                Ok(match (decision, signer) {
+                    (Decision::Approve { plan }, Some(signer)) => Event::Approved(signer.approve(
+                        incident,
+                        &plan,
+                        (by, reason),
+                        crate::keys::random()?,
+                        now(),
+                    )),
+                    (decision, _) => {
+                        Event::Decided { by: by.to_owned(), reason: reason.to_owned(), decision }
+                    }
+                })
+            },
+        )
+    }
+
+    /// Marks the cause of the run `id` a false alarm, and returns its incident.
+    pub fn mark_false_alarm(&self, id: &str, by: &str, reason: &str) -> Result<Incident> {
+        let (by, reason) = (by.to_owned(), reason.to_owned());
+        let event = Event::Decided { by, reason, decision: Decision::FalseAlarm };
+        self.transition(|| self.incident_of_run(id), |_| Ok(event))
     }
 
     /// Records how far the agent `by` has come.
     pub fn progress(&self, id: &str, progress: Progress, by: &str) -> Result<Incident> {
-        self.transition(id, |incident| {
-            let others = self.live(&scope_of(incident))?.into_iter();
-            let siblings = others.filter(|other| other.is_open_sibling_of(incident));
-            Ok(Event::Progressed {
-                by: by.to_owned(),
-                progress,
-                siblings: siblings.map(|s| s.id).collect(),
-            })
-        })
+        self.transition(
+            || self.incident(id),
+            |incident| {
+                let others = self.live(&scope_of(incident))?.into_iter();
+                let siblings = others.filter(|other| other.is_open_sibling_of(incident));
+                Ok(Event::Progressed {
+                    by: by.to_owned(),
+                    progress,
+                    siblings: siblings.map(|s| s.id).collect(),
+                })
+            },
+        )
     }
 
-    fn transition(
+    pub(crate) fn transition<'a>(
         &self,
-        id: &str,
-        event: impl FnOnce(&Incident) -> Result<Event<'static>>,
+        find: impl FnOnce() -> Result<Incident>,
+        event: impl FnOnce(&Incident) -> Result<Event<'a>>,
     ) -> Result<Incident> {
         self.db.exclusively(|| {
-            let mut incident = self.incident(id)?;
+            let mut incident = find()?;
             let effects = incident.advance(event(&incident)?, now())?;
             self.put_incident(&incident)?;
             self.carry_out(effects)?;
@@ -140,7 +154,7 @@ impl Store {
 
     pub(crate) fn live(&self, scope: &str) -> Result<Vec<Incident>> {
         self.db.sound_records(
-            "SELECT id, body FROM incidents WHERE live = 1 AND scope = ?1",
+            "SELECT id, body FROM incidents WHERE live = 1 AND scope = $1",
             cells![scope],
         )
     }
@@ -162,10 +176,10 @@ impl Store {
         self.carry_out(effects).map(|()| after)
     }
 
-    fn put_incident(&self, incident: &Incident) -> Result<()> {
+    pub(crate) fn put_incident(&self, incident: &Incident) -> Result<()> {
         let Incident { id, subject, .. } = incident;
         if !incident.is_live() && incident.occurrences == 0 {
-            return self.db.execute("DELETE FROM incidents WHERE id = ?1", cells![id]).map(drop);
+            return self.db.execute("DELETE FROM incidents WHERE id = $1", cells![id]).map(drop);
         }
         let values = cells![
             id,
@@ -178,24 +192,30 @@ impl Store {
             incident.first_seen,
             incident.last_seen,
             json(id, incident)?,
+            (incident.recurrence.is_some() || incident.regression.is_some())
+                .then_some(&incident.key),
+            incident.resolution.map(|resolution| resolution.to_string()),
         ];
-        let sql = "INSERT INTO incidents VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (id)
-                   DO UPDATE SET cluster = ?3, stage = ?5, severity = ?6, live = ?7, last_seen = ?9, body = ?10";
+        let sql = "INSERT INTO incidents (id, scope, cluster, namespace, stage, severity, live, first_seen,
+                                          last_seen, body, cause, resolution)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO UPDATE
+                   SET cluster = $3, stage = $5, severity = $6, live = $7, first_seen = $8, last_seen = $9,
+                       body = $10, cause = coalesce($11, incidents.cause), resolution = $12";
         self.db.execute(sql, values).map(drop)
     }
 
-    fn carry_out(&self, effects: Vec<Effect>) -> Result<()> {
+    pub(crate) fn carry_out(&self, effects: Vec<Effect>) -> Result<()> {
         effects.into_iter().try_for_each(|effect| match effect {
             Effect::Audit(entry) => {
                 let sql =
                     "SELECT CAST(seq AS TEXT), record FROM audit ORDER BY audit.seq DESC LIMIT 1";
                 let record = AuditRecord::after(self.db.records(sql, &[])?.last(), entry);
                 let values = cells![record.seq, json("audit", &record)?];
-                self.db.execute("INSERT INTO audit VALUES (?1, ?2)", values).map(drop)
+                self.db.execute("INSERT INTO audit (seq, record) VALUES ($1, $2)", values).map(drop)
             }
             Effect::Notify(notice) => self.post_notice(&notice),
             Effect::Spend(nonce) => {
-                let sql = "INSERT INTO spent_nonces VALUES (?1) ON CONFLICT DO NOTHING";
+                let sql = "INSERT INTO spent_nonces (nonce) VALUES ($1) ON CONFLICT DO NOTHING";
                 (self.db.execute(sql, cells![nonce])? == 1)
                     .then_some(())
                     .ok_or(Refusal::Replayed.into())
@@ -204,17 +224,18 @@ impl Store {
         })
     }
 
-    /// Up to `limit` records of the audit log, from the one after `after`.
-    pub fn audit(&self, after: u64, limit: u32) -> Result<Vec<AuditRecord>> {
-        let sql = "SELECT CAST(seq AS TEXT), record FROM audit WHERE audit.seq > ?1 ORDER BY audit.seq LIMIT ?2";
-        self.db.records(sql, cells![after, limit])
+    /// The audit log, from the record after `after`.
+    pub fn audit(&self, after: u64, page: Page) -> Result<Vec<AuditRecord>> {
+        let sql =
+            "SELECT CAST(seq AS TEXT), record FROM audit WHERE audit.seq > $1 ORDER BY audit.seq";
+        self.db.records(&format!("{sql} {}", page.sql()), cells![after])
     }
 
     /// The latest failed runs on the incident's workloads, while it stood.
     pub fn runs_during(&self, incident: &Incident) -> Result<Vec<RunSummary>> {
         let (from, to) = incident.period();
         let mut runs: Vec<RunSummary> = self.db.sound_records(
-            "SELECT id, summary FROM runs WHERE started_at BETWEEN ?1 AND ?2 AND failing = 1 AND namespace = ?3
+            "SELECT id, summary FROM runs WHERE started_at BETWEEN $1 AND $2 AND failing = 1 AND namespace = $3
              ORDER BY started_at DESC LIMIT 500",
             cells![from, to, incident.subject.namespace.as_ref()],
         )?;
@@ -227,7 +248,7 @@ impl Store {
     pub(crate) fn mention_incidents(&self, run: &mut RunSummary) -> Result<()> {
         let Some(namespace) = run.metadata.get_str("k8s.namespace.name") else { return Ok(()) };
         let sql =
-            "SELECT id, body FROM incidents WHERE namespace = ?1 AND (live = 1 OR last_seen >= ?2)
+            "SELECT id, body FROM incidents WHERE namespace = $1 AND (live = 1 OR last_seen >= $2)
                    ORDER BY first_seen LIMIT 500";
         let since = run.started_at - Incident::SLACK;
         for incident in self.db.sound_records::<Incident>(sql, cells![namespace, since])? {

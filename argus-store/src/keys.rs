@@ -59,7 +59,6 @@ impl Store {
     }
 
     /// Remembers `offered` as the key of `hub`, and refuses it if another was remembered.
-    #[doc(hidden)]
     pub fn pin_key(&self, hub: &str, offered: &Verifier) -> Result<()> {
         let offered = offered.to_string();
         let pinned =

@@ -1,5 +1,5 @@
-//! Stores runs, incidents and the audit log: in a folder that several processes can share, in
-//! PostgreSQL with the `postgres` feature, or through a server.
+//! Stores runs, incidents and the audit log: in a folder that several processes can share, or in
+//! PostgreSQL with the `postgres` feature. `argus-service` checks who may ask it what.
 //!
 //! Once [`Store::save`] has returned, the run survives the death of the process. Every call
 //! blocks, so asynchronous code makes them from blocking threads.
@@ -16,50 +16,51 @@
 //! ```
 
 mod agents;
+mod catching_up;
 mod codec;
 mod damage;
 mod db;
 mod error;
+mod facts;
+mod filter;
+mod format_1;
 mod housekeeping;
 mod incidents;
 mod keys;
 mod notices;
 mod overview;
-mod pool;
-mod records;
-mod remote;
+mod recurrences;
+mod regressions;
 mod retention;
 mod runs;
+mod samples;
 mod saving;
 mod scanned;
+mod stats;
 mod tokens;
 mod traces;
 
 use std::time::{Duration, SystemTime};
 
 use argus_core::Timestamp;
+use argus_fleet::Prices;
 
 pub use agents::Agent;
 pub use codec::{pack, unpack};
 pub use error::StoreError;
+pub use filter::Filter;
 pub use incidents::IncidentFilter;
-pub use overview::{Blame, Overview, Period};
-pub use pool::Pool;
-pub use records::{Records, is_server, open_existing, shown};
-#[doc(hidden)]
-pub use remote::DecisionRequest;
-pub use remote::Remote;
-pub use retention::{Retention, Stats};
-pub use runs::Filter;
-#[doc(hidden)]
-pub use tokens::new_secret;
-pub use tokens::{Capability, Token};
-#[doc(hidden)]
+pub use overview::{Blame, Overview};
+pub use retention::{Retention, Size};
+pub use runs::{Page, Sort};
+pub use stats::Stats;
+pub use tokens::{Capability, Token, new_secret};
 pub use traces::SpanBatch;
 
 /// An open database.
 pub struct Store {
     db: db::Db,
+    prices: Prices,
 }
 
 impl Store {
@@ -73,7 +74,13 @@ impl Store {
 
     /// The same, where a call waits only this long for a folder that another process has locked.
     pub fn open_with_patience(place: &str, patience: Duration) -> Result<Self, StoreError> {
-        Ok(Self { db: db::Db::open(place, patience)? })
+        Ok(Self { db: db::Db::open(place, patience)?, prices: Prices::default() })
+    }
+
+    /// With the prices for runs of format 1, which were stored without a cost.
+    #[must_use]
+    pub fn with_prices(self, prices: Prices) -> Self {
+        Self { prices, ..self }
     }
 
     /// Opens the store at `place`, or returns `None` if it is a folder with no store yet.
@@ -91,4 +98,15 @@ impl Store {
 
 fn now() -> Timestamp {
     SystemTime::now().into()
+}
+
+/// `place` as a message may show it: a URL loses its credentials and query.
+pub fn shown(place: &str) -> String {
+    match place.split_once("://") {
+        Some((scheme, rest)) => {
+            let rest = rest.rsplit_once('@').map_or(rest, |(_, after)| after);
+            format!("{scheme}://{}", rest.split(['?', '&']).next().unwrap_or_default())
+        }
+        None => place.to_owned(),
+    }
 }

@@ -1,42 +1,33 @@
-//! Runs in the aggregate.
+//! Runs over time.
 
 use std::time::Duration;
 
 use argus_core::Timestamp;
-use serde::Serialize;
+use argus_incident::Period;
+use serde::{Deserialize, Serialize};
 
 use crate::Store;
-use crate::db::{Result, cells};
+use crate::db::{Conditions, Result, cells};
 
 /// Failures over time, and where they come from.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Overview {
     /// Equal spans of time, oldest first.
     pub periods: Vec<Period>,
-    /// The ten nodes most often to blame.
+    /// The ten nodes and tools most often to blame.
     pub blamed: Vec<Blame>,
 }
 
-/// The runs that started in one span of time.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Period {
-    /// Its start.
-    pub from: Timestamp,
-    /// How many there were.
-    pub runs: u64,
-    /// In how many a detection fired.
-    pub failed: u64,
-}
-
-/// How often a node was the root cause.
-#[derive(Clone, Debug, Serialize)]
+/// How often a node or a tool was the root cause.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Blame {
     /// Its graph.
     pub graph: String,
-    /// The node.
+    /// Its name.
     pub node: String,
     /// In how many runs.
     pub runs: u64,
@@ -48,15 +39,10 @@ impl Store {
         let width = (length.as_micros() as u64).max(1);
         let end = Timestamp::from_micros((crate::now().micros() / width + 1) * width);
         let start = end - length.saturating_mul(count);
-        let period = |from: Timestamp| {
-            let sql = "SELECT count(*), CAST(sum(failing) AS BIGINT) FROM runs WHERE started_at >= ?1 AND started_at < ?2";
-            let row = self.db.first(sql, cells![from, from + length])?;
-            let number = |column| row.as_ref().map_or(0, |row| row.number(column));
-            Ok(Period { from, runs: number(0), failed: number(1) })
-        };
         let blamed = self.db.query(
-            "SELECT graph, blamed, count(*) FROM runs WHERE started_at >= ?1 AND blamed IS NOT NULL
-             GROUP BY graph, blamed ORDER BY 3 DESC, 1, 2 LIMIT 10",
+            "SELECT graph, blamed, count(*) FROM run_facts
+             WHERE started_at >= $1 AND blamed IS NOT NULL AND is_replay = 0
+             GROUP BY blamed, graph ORDER BY 3 DESC, 1, 2 LIMIT 10",
             cells![start],
         )?;
         let blame = |row: &crate::db::Row| Blame {
@@ -65,14 +51,28 @@ impl Store {
             runs: row.number(2),
         };
         Ok(Overview {
-            periods: (0..count).map(|n| period(start + length * n)).collect::<Result<_>>()?,
+            periods: self.periods(Conditions::default(), start, length, count)?,
             blamed: blamed.iter().map(blame).collect(),
         })
     }
 
-    /// How many runs are stored, and in how many a detection fired.
-    pub fn count_runs(&self) -> Result<(u64, u64)> {
-        let row = self.db.first("SELECT count(*), CAST(sum(failing) AS BIGINT) FROM runs", &[])?;
-        Ok(row.map_or((0, 0), |row| (row.number(0), row.number(1))))
+    /// Counts `runs` in each of `count` periods from `start` on.
+    pub(crate) fn periods(
+        &self,
+        runs: Conditions<'_>,
+        start: Timestamp,
+        length: Duration,
+        count: u32,
+    ) -> Result<Vec<Period>> {
+        let period = |from: Timestamp| {
+            let within = "f.started_at >= ? AND f.started_at < ? AND f.is_replay = 0";
+            let Conditions { sql, values } = runs.clone().with(within, cells![from, from + length]);
+            let sql =
+                format!("SELECT count(*), CAST(sum(failing) AS BIGINT) FROM run_facts f {sql}");
+            let row = self.db.first(&sql, &values)?;
+            let number = |column| row.as_ref().map_or(0, |row| row.number(column));
+            Ok(Period { from, runs: number(0), failed: number(1) })
+        };
+        (0..count).map(|n| period(start + length * n)).collect()
     }
 }

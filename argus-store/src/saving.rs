@@ -1,10 +1,9 @@
 //! Saving runs, without one taking the place of another.
 
-use std::collections::BTreeSet;
-
-use argus_core::{Message, Role, Run, RunSummary, Status, excerpt};
+use argus_core::{Message, Role, Run, RunSummary, Status};
 
 use crate::db::{Result, cells, json};
+use crate::facts::{Extract, is_partial};
 use crate::runs::indexed;
 use crate::{Store, StoreError, codec, now};
 
@@ -12,16 +11,15 @@ use crate::{Store, StoreError, codec, now};
 pub(crate) struct EncodedRun<'a> {
     head: &'a RunSummary,
     messages: &'a [Message],
-    nodes: String,
+    extract: Extract,
     body: Vec<u8>,
 }
 
 impl<'a> EncodedRun<'a> {
     pub(crate) fn new(run: &'a Run) -> Result<Self> {
         let head = &run.summary;
-        let nodes: BTreeSet<_> = run.steps.iter().map(|step| &step.node).collect();
         let body = codec::encode(run).map_err(|error| StoreError::damaged(&head.id, error))?;
-        Ok(Self { head, messages: &run.messages, nodes: json(&head.id, &nodes)?, body })
+        Ok(Self { head, messages: &run.messages, extract: Extract::of(run)?, body })
     }
 }
 
@@ -71,8 +69,7 @@ fn is_imported(run: &RunSummary) -> bool {
 /// How much of its trace or log an imported run has: whether its end, then how many entries.
 fn extent(run: &RunSummary) -> (bool, u64) {
     let spans = || run.metadata.at("spans").as_i64().map(i64::unsigned_abs);
-    let is_partial = run.metadata.at("partial").as_bool() == Some(true);
-    (!is_partial, run.imported_size.or_else(spans).unwrap_or(0))
+    (!is_partial(run), run.imported_size.or_else(spans).unwrap_or(0))
 }
 
 impl Store {
@@ -81,26 +78,32 @@ impl Store {
     /// Saving a run again replaces it, unless the stored one has more in it. If another run has
     /// its id, that one stays, and this one gets an id of its own.
     pub fn save(&self, run: &Run) -> Result<String> {
-        self.save_encoded(&EncodedRun::new(run)?)
+        let run = EncodedRun::new(run)?;
+        self.db.transaction(|| self.save_encoded(&run))
     }
 
+    /// The caller holds a transaction.
     pub(crate) fn save_encoded(&self, run: &EncodedRun<'_>) -> Result<String> {
         self.save_as(run.head, run)
     }
 
     fn save_as(&self, head: &RunSummary, run: &EncodedRun<'_>) -> Result<String> {
-        if self.insert(head, run, false)? {
+        if self.insert(head, run)? {
             return Ok(head.id.clone());
         }
         let known =
-            self.db.first("SELECT id, summary FROM runs WHERE id = ?1", cells![&head.id])?;
+            self.db.first("SELECT id, summary FROM runs WHERE id = $1", cells![&head.id])?;
         let known = known.and_then(|row| row.record::<RunSummary>().ok());
         let is_log = head.imported_size.is_some() && head.metadata.get("spans").is_none();
         let stored = is_log.then(|| self.load(&head.id).ok()).flatten();
         let fork = stored.and_then(|stored| first_difference(run.messages, &stored.messages));
         let related = || known.map_or(Relation::Update, |known| relation(head, &known));
         match fork.map_or_else(related, Relation::Other) {
-            Relation::Update => self.insert(head, run, true).map(drop)?,
+            Relation::Update => {
+                self.db.execute("DELETE FROM runs WHERE id = $1", cells![&head.id])?;
+                // Another replica may have stored it meanwhile.
+                return self.save_as(head, run);
+            }
             Relation::Part => self.move_to_job(&head.id, head.job.as_deref())?,
             Relation::Other(own) => {
                 // The id depends on the run alone, so that sending it twice stores it once.
@@ -114,55 +117,27 @@ impl Store {
 
     /// Counts a stored run as one that `job` has just stored.
     pub(crate) fn move_to_job(&self, id: &str, job: Option<&str>) -> Result<()> {
-        let sql = "UPDATE runs SET job = ?2, stored_at = ?3 WHERE id = ?1";
+        let sql = "UPDATE run_facts SET job = $2, stored_at = $3 WHERE id = $1";
         self.db.execute(sql, cells![id, job.map(indexed), now()]).map(drop)
     }
 
-    /// Returns whether it wrote the row.
-    fn insert(&self, head: &RunSummary, run: &EncodedRun<'_>, replaces: bool) -> Result<bool> {
-        macro_rules! into_runs {
-            ($verb:literal, $rest:literal) => {
-                concat!(
-                    $verb,
-                    " INTO runs (id, graph, thread_id, started_at, failing, blamed, namespace, words, size, nodes, summary, body, job, stored_at)
-                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) ",
-                    $rest
-                )
-            };
-        }
-        let replacing = self.db.either(
-            into_runs!("INSERT OR REPLACE", ""),
-            into_runs!(
-                "INSERT",
-                "ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, graph = ?2, thread_id = ?3, started_at = ?4,
-                 failing = ?5, blamed = ?6, namespace = ?7, words = ?8, size = ?9, nodes = ?10, summary = ?11,
-                 body = ?12, job = ?13, stored_at = ?14"
-            ),
-        );
-        let sql =
-            if replaces { replacing } else { into_runs!("INSERT", "ON CONFLICT (id) DO NOTHING") };
+    /// Returns whether it wrote the run, which it does unless the id is taken.
+    fn insert(&self, head: &RunSummary, run: &EncodedRun<'_>) -> Result<bool> {
+        let sql = "INSERT INTO runs (id, graph, thread_id, started_at, failing, namespace, size, summary, body, words, nodes)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', '') ON CONFLICT (id) DO NOTHING RETURNING seq";
         let summary = json(&head.id, head)?;
-        let (alarm, thread) = (head.main_alarm(), head.thread_id.as_deref());
-        let cause = head.forensics.as_ref().and_then(|found| found.root_cause.node.as_deref());
-        let blamed = alarm.and_then(|alarm| cause.or(alarm.node.as_deref())).map(indexed);
-        let words = [Some(&*head.id), Some(&*head.graph), thread, blamed, alarm.map(|a| &*a.kind)];
-        let words: Vec<_> = words.into_iter().flatten().map(|word| excerpt(word, 60)).collect();
         let values = cells![
             &head.id,
             indexed(&head.graph),
-            thread.map(indexed),
+            head.thread_id.as_deref().map(indexed),
             head.started_at,
-            alarm.is_some(),
-            blamed,
+            head.is_failing(),
             head.metadata.get_str("k8s.namespace.name"),
-            words.join(" ").to_lowercase(),
-            summary.len() + run.body.len(),
-            &run.nodes,
+            summary.len() + run.body.len() + run.extract.size(head),
             &summary,
             &run.body[..],
-            head.job.as_deref().map(indexed),
-            now(),
         ];
-        Ok(self.db.execute(sql, values)? > 0)
+        let Some(row) = self.db.first(sql, values)? else { return Ok(false) };
+        self.write_facts(row.number(0), head, &run.extract, now()).map(|()| true)
     }
 }

@@ -17,19 +17,19 @@ fn key(path: &Path) -> String {
 
 impl Store {
     /// Notes the runs that the file made when it had this `stamp`.
-    #[doc(hidden)]
     pub fn note_scanned(&self, path: &Path, stamp: &str, ids: &[Scanned]) -> Result<()> {
-        let sql = "SELECT path, runs FROM scanned_files WHERE path = ?1";
+        let sql = "SELECT path, runs FROM scanned_files WHERE path = $1";
         let earlier = self.db.sound_records::<Vec<Scanned>>(sql, cells![key(path)])?.concat();
         // A saved conversation's id is a hash of it, and so changes as it grows.
         if let ([(earlier, _)], [(id, _)]) = (&earlier[..], ids)
             && earlier != id
             && self.has_grown_into(earlier, id)
         {
-            self.db.execute("DELETE FROM runs WHERE id = ?1", cells![earlier])?;
+            self.db.execute("DELETE FROM failures WHERE run_id = $1", cells![earlier])?;
+            self.drop_where("id = $1", cells![earlier])?;
         }
-        let sql = "INSERT INTO scanned_files (path, stamp, runs) VALUES (?1, ?2, ?3)
-                   ON CONFLICT (path) DO UPDATE SET stamp = ?2, runs = ?3";
+        let sql = "INSERT INTO scanned_files (path, stamp, runs) VALUES ($1, $2, $3)
+                   ON CONFLICT (path) DO UPDATE SET stamp = $2, runs = $3";
         self.db.execute(sql, cells![key(path), stamp, json("a scanned file", &ids)?]).map(drop)
     }
 
@@ -42,22 +42,20 @@ impl Store {
     }
 
     /// Those runs, if the stamp is the same and all are still there. They become part of `job`.
-    #[doc(hidden)]
     pub fn recall_scanned(
         &self,
         path: &Path,
         stamp: &str,
         job: &str,
     ) -> Result<Option<Vec<RunSummary>>> {
-        let sql = "SELECT path, runs FROM scanned_files WHERE path = ?1 AND stamp = ?2";
+        let sql = "SELECT path, runs FROM scanned_files WHERE path = $1 AND stamp = $2";
         let Some(ids) = self.db.sound_records::<Vec<Scanned>>(sql, cells![key(path), stamp])?.pop()
         else {
             return Ok(None);
         };
         let mut runs = Vec::new();
         for (id, size) in &ids {
-            let sql = "SELECT id, summary FROM runs WHERE id = ?1";
-            let stored = self.db.sound_records::<RunSummary>(sql, cells![id])?.pop();
+            let stored = self.summary(id)?;
             // Another file may hold more of the same run, with another verdict.
             runs.extend(stored.filter(|run| run.imported_size == *size));
             self.move_to_job(id, Some(job))?;

@@ -9,6 +9,7 @@ use crate::{Store, StoreError, now};
 
 /// What a token may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Capability {
@@ -38,6 +39,7 @@ impl std::fmt::Display for Capability {
 
 /// A token, without its secret.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Token {
     /// Its owner, as the audit log names them.
@@ -72,7 +74,6 @@ impl Token {
     }
 
     /// What is stored in place of a secret. Secrets are random, so a fast hash is enough.
-    #[doc(hidden)]
     pub fn hash(secret: &str) -> String {
         hex::encode(Sha256::digest(secret.trim()))
     }
@@ -98,8 +99,10 @@ impl Store {
                     .to_owned(),
             );
         }
-        let (secret, sql) =
-            (new_secret()?, "INSERT INTO tokens VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING");
+        let (secret, sql) = (
+            new_secret()?,
+            "INSERT INTO tokens (name, hash, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        );
         match self.db.execute(sql, cells![name, Token::hash(&secret), json(name, token)?])? {
             0 => denied(format!("there is a token called `{name}` already; revoke it first")),
             _ => Ok(secret),
@@ -113,7 +116,7 @@ impl Store {
 
     /// Ends a token at once.
     pub fn revoke_token(&self, name: &str) -> Result<()> {
-        match self.db.execute("DELETE FROM tokens WHERE name = ?1", cells![name.trim()])? {
+        match self.db.execute("DELETE FROM tokens WHERE name = $1", cells![name.trim()])? {
             0 => Err(StoreError::NotFound { what: "token", id: name.to_owned() }),
             _ => Ok(()),
         }
@@ -123,7 +126,7 @@ impl Store {
     pub fn find_token(&self, secret: &str) -> Result<Option<Token>> {
         Ok(self
             .db
-            .records("SELECT name, body FROM tokens WHERE hash = ?1", cells![Token::hash(secret)])?
+            .records("SELECT name, body FROM tokens WHERE hash = $1", cells![Token::hash(secret)])?
             .pop())
     }
 }

@@ -1,57 +1,14 @@
 //! The store, on real files and on the PostgreSQL that `ARGUS_TEST_POSTGRES` names.
 #![allow(clippy::unwrap_used)]
 
+mod databases;
+
 use std::time::{Duration, SystemTime};
 
 use argus_core::{Category, Rule, Run, Severity, Status, Step, Subject, Timestamp, Value};
 use argus_incident::{Decision, Fault, Report};
-use argus_store::{Filter, Retention, Store, StoreError};
-use tempfile::TempDir;
-
-fn store() -> (TempDir, String, Store) {
-    let folder = TempDir::new().unwrap();
-    let place = folder.path().join("runs").display().to_string();
-    let store = Store::open(&place).unwrap();
-    (folder, place, store)
-}
-
-/// The URL of a new, empty schema.
-#[cfg(feature = "postgres")]
-fn postgres(schema: &str) -> Option<String> {
-    let Ok(url) = std::env::var("ARGUS_TEST_POSTGRES") else {
-        assert!(std::env::var("CI").is_err(), "CI needs ARGUS_TEST_POSTGRES");
-        return None;
-    };
-    let sql = format!("DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}");
-    assert!(
-        std::process::Command::new("psql")
-            .args([&url, "-qc", &sql])
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    Some(format!("{url}&options=-c%20search_path%3D{schema}"))
-}
-
-/// A test of both databases.
-macro_rules! on_both {
-    ($($test:ident)+) => {$(
-        mod $test {
-            #[test]
-            fn sqlite() {
-                let (_folder, _, store) = super::store();
- super::$test(store);
-            }
-
-            #[test]
-            #[cfg(feature = "postgres")]
-            fn postgres() {
-                super::postgres(stringify!($test)).iter().for_each(|url| super::$test(super::Store::open(url).unwrap()));
-            }
-        }
-    )+};
-}
+use argus_store::{Filter, Page, Retention, Sort, Store, StoreError};
+use databases::store;
 
 /// Text that does not compress.
 fn noise(seed: u64, words: u64) -> Value {
@@ -92,7 +49,7 @@ fn a_growing_history_comes_back_whole_and_is_stored_once(store: Store) {
             .eq(saved.steps.iter().map(|s| (&s.input, &s.update)))
     );
     assert_eq!(loaded.steps[299].update.get("messages").unwrap().class(), Some("chat:Message"));
-    assert!(store.stats().unwrap().bytes < 300 * 160);
+    assert!(store.size().unwrap().bytes < 300 * 160);
 }
 
 fn an_id_is_exact_a_unique_prefix_or_last(store: Store) {
@@ -112,8 +69,8 @@ fn the_newest_runs_are_kept_within_the_size(store: Store) {
         store.save(&run(&second.to_string(), second, noise(second, 1000))).unwrap();
         store.keep_to_size(Some(200_000)).unwrap();
     }
-    let kept = store.list(&Filter::default()).unwrap();
-    assert!(store.stats().unwrap().bytes <= 200_000 && kept.len() > 10);
+    let kept = store.list(&Filter::default(), Sort::Time, Page::default()).unwrap();
+    assert!(store.size().unwrap().bytes <= 200_000 && kept.len() > 10);
     assert!(kept.iter().zip((0..60).rev()).all(|(run, second)| run.id == second.to_string()));
 }
 
@@ -128,7 +85,12 @@ fn failed(id: &str, second: u64, node: &str) -> Run {
 fn ids(store: &Store, last_job: bool) -> Vec<String> {
     let mut filter = Filter::default();
     filter.last_job = last_job;
-    store.list(&filter).unwrap().into_iter().map(|run| run.id).collect()
+    store
+        .list(&filter, Sort::Time, Page::default())
+        .unwrap()
+        .into_iter()
+        .map(|run| run.id)
+        .collect()
 }
 
 fn clean_runs_go_first_and_an_open_incident_keeps_its_examples(store: Store) {
@@ -140,9 +102,9 @@ fn clean_runs_go_first_and_an_open_incident_keeps_its_examples(store: Store) {
         store.save(&failed(&format!("common{second}"), second, "common")).unwrap();
     }
     let mut keep = Retention::default();
-    keep.bytes = Some(store.stats().unwrap().bytes * 2 / 3);
+    keep.bytes = Some(store.size().unwrap().bytes * 2 / 3);
     store.prune(keep).unwrap();
-    assert_eq!(store.count_runs().unwrap().1, 27);
+    assert_eq!(ids(&store, false).iter().filter(|id| !id.starts_with("clean")).count(), 27);
 
     keep.bytes = Some(1);
     store.prune(keep).unwrap();
@@ -203,9 +165,9 @@ fn runs_are_searched_counted_and_aged(store: Store) {
         store.save(&run(id, second, Value::NULL)).unwrap();
     }
     let (mut filter, mut keep) = (Filter::default(), Retention::default());
-    (filter.search, keep.since) = (Some("%".to_owned()), Some(Timestamp::from_micros(2_000_000)));
-    assert_eq!(store.list(&filter).unwrap().len(), 1);
-    assert_eq!((store.prune(keep).unwrap(), store.count_runs().unwrap()), (1, (2, 0)));
+    (filter.search, keep.since) = (Some("50%".to_owned()), Some(Timestamp::from_micros(2_000_000)));
+    assert_eq!(store.list(&filter, Sort::Time, Page::default()).unwrap().len(), 1);
+    assert_eq!((store.prune(keep).unwrap(), store.size().unwrap().runs), (1, 2));
     let century = store.overview(Duration::from_secs(100 * 365 * 86_400), 1).unwrap();
     assert_eq!(century.periods[0].runs, 2);
     store.compact().unwrap();
@@ -220,10 +182,12 @@ fn a_decision_is_stored_with_its_record_and_its_notice(store: Store) {
         Default::default(),
     ));
     (0..2).for_each(|_| drop(store.report(&report).unwrap()));
-    let [incident] = &store.incidents(&Default::default()).unwrap()[..] else { unreachable!() };
+    let [incident] = &store.incidents(&Default::default(), Page::default()).unwrap()[..] else {
+        unreachable!()
+    };
     assert!(store.decide(&incident.id, Decision::Close, "ada", " ").is_err());
     store.decide(&incident.id, Decision::Close, "ada", "known").unwrap();
-    assert_eq!(store.audit(0, 9).unwrap().len(), 1);
+    assert_eq!(store.audit(0, Page::default()).unwrap().len(), 1);
     assert_eq!(
         std::iter::from_fn(|| store.next_notice(Duration::from_secs(60)).unwrap()).count(),
         2
@@ -292,9 +256,9 @@ fn a_damaged_row_hides_no_other_and_is_found() {
                   UPDATE incidents SET body = '' WHERE id = (SELECT min(id) FROM incidents)";
     rusqlite::Connection::open(format!("{place}/argus.db")).unwrap().execute_batch(damage).unwrap();
 
-    let runs = store.list(&Filter::default()).unwrap();
+    let runs = store.list(&Filter::default(), Sort::Time, Page::default()).unwrap();
     assert_eq!((runs.len(), runs[3].status), (4, Status::Unknown));
-    assert_eq!(store.incidents(&Default::default()).unwrap().len(), 1);
+    assert_eq!(store.incidents(&Default::default(), Page::default()).unwrap().len(), 1);
     assert_eq!(store.damage().unwrap().len(), 3);
 }
 
@@ -306,5 +270,5 @@ fn an_emptied_database_is_refused_and_a_deleted_one_is_made_again() {
     std::fs::write(&file, "").unwrap();
     assert!(Store::open(&place).err().unwrap().to_string().contains("cut to 0 bytes"));
     std::fs::remove_file(&file).unwrap();
-    assert_eq!(Store::open(&place).unwrap().stats().unwrap().runs, 0);
+    assert_eq!(Store::open(&place).unwrap().size().unwrap().runs, 0);
 }

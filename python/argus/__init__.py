@@ -12,6 +12,7 @@ from argus._errors import (
 )
 from argus._losses import dropped_runs
 from argus._native import VERSION as __version__
+from argus._questions import compare, label, runs, stats, thread
 from argus._replay import replay
 from argus._service import flush, watch
 from argus._trace import Finding, Forensics, Link, Replay, Review, RootCause, Step, Trace, Usage
@@ -36,10 +37,15 @@ __all__ = [
     "Usage",
     "WatcherStateError",
     "__version__",
+    "compare",
     "dropped_runs",
     "flush",
     "instrument",
+    "label",
     "record",
     "replay",
+    "runs",
+    "stats",
+    "thread",
     "watch",
 ]

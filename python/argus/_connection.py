@@ -34,6 +34,11 @@ def load(id: str, config: ArgusConfig) -> _native.Run:
         return _native.Store(config.store).load(id)
 
 
+def ask(question: str, arguments: dict[str, object], config: ArgusConfig) -> object:
+    with _lock:
+        return _native.ask(question, arguments, config._watch)
+
+
 def _close() -> None:
     with _lock:
         _open.clear()

@@ -128,7 +128,7 @@ def _total(parts: Sequence[Mapping[str, Any]]) -> Usage:
 class Trace:
     """One or more invocations of a graph. Steps are numbered through all of them.
 
-    `id`, `graph`, `thread_id`, `metadata` and `status` are those of the last invocation.
+    `id`, `graph`, `thread_id`, `metadata`, `release` and `status` are those of the last invocation.
     """
 
     def __init__(self, runs: Sequence[_native.Run]) -> None:
@@ -139,6 +139,7 @@ class Trace:
         self.graph: str | None = last.get("graph")
         self.thread_id: str | None = last.get("thread_id")
         self.metadata: dict[str, Any] = last.get("metadata") or {}
+        self.release: str | None = last.get("release")
         self.status: str = last.get("status", "completed")
 
     def _numbered(self) -> Iterator[tuple[_native.Run, dict[str, Any], int]]:
@@ -216,6 +217,12 @@ class Trace:
         return _total(self._heads)
 
     @property
+    def cost_usd(self) -> float | None:
+        """What those tokens cost, or None if a model has no price."""
+        costs = [head["cost_usd"] for head in self._heads if _total([head]).input_tokens]
+        return sum(costs) if costs and None not in costs else None
+
+    @property
     def summary(self) -> str:
         """The verdict in plain English."""
         if not self._runs:
@@ -239,6 +246,7 @@ class Trace:
             "graph": self.graph,
             "thread_id": self.thread_id,
             "metadata": self.metadata,
+            "release": self.release,
             "status": self.status,
             "started_at": self.started_at and self.started_at.isoformat(),
             "summary": self.summary,
@@ -248,6 +256,7 @@ class Trace:
             "detections": [dataclasses.asdict(finding) for finding in self.detections],
             "forensics": self.forensics and dataclasses.asdict(self.forensics),
             "usage": dataclasses.asdict(self.usage),
+            "cost_usd": self.cost_usd,
             "review": self.review and dataclasses.asdict(self.review),
             "replay": self.replay and dataclasses.asdict(self.replay),
         }

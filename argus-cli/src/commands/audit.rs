@@ -1,4 +1,5 @@
 use anyhow::Result;
+use argus_service::requests::ListAudit;
 use serde_json::json;
 
 use crate::Exit;
@@ -17,7 +18,7 @@ pub(super) fn run(command: &Command, context: &Context, out: &mut Terminal) -> R
     let Some(store) = context.store()? else {
         anyhow::bail!("there is no store at {}; name one with --store", context.options()?.store);
     };
-    let records = store.audit()?;
+    let records = store.list(ListAudit::default())?;
     if let Command::Export = command {
         records.iter().try_for_each(|record| out.json(record))?;
         return Ok(Exit::Clean);

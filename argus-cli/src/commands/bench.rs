@@ -1,8 +1,9 @@
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use argus_core::{Detector, FindingLog, Step, Value};
-use argus_store::Filter;
+use argus_service::requests::ListRuns;
+use argus_store::Page;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -73,10 +74,9 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
 }
 
 fn stored_runs(limit: u32, context: &Context) -> Result<Runs> {
-    let store = context.store()?.context(context.no_runs_yet()?)?;
-    let mut filter = Filter::default();
-    filter.limit = Some(limit);
-    store.runs(&filter)?.iter().map(|run| Ok(store.run(&run.id)?.steps)).collect()
+    let store = context.store_with_runs()?;
+    let runs = store.list(ListRuns { page: Page::first(limit), ..ListRuns::default() })?;
+    runs.iter().map(|run| Ok(store.load(&run.id)?.steps)).collect()
 }
 
 fn text_bytes(value: &Value) -> usize {

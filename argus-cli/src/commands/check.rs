@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use argus_core::{RunSummary, Status, printable};
-use argus_store::Filter;
+use argus_service::requests::ListRuns;
 use quick_xml::escape::escape;
 
 use crate::context::Context;
@@ -45,15 +45,13 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
 
 /// Oldest first.
 fn last_job(context: &Context) -> Result<Vec<RunSummary>> {
-    let none_yet = context.no_runs_yet()?;
-    let store = context.store()?.context(none_yet.clone())?;
-    let mut filter = Filter::default();
-    filter.last_job = true;
-    let runs = store.runs(&filter)?;
-    ensure!(!runs.is_empty(), none_yet);
+    let (store, mut request) = (context.store_with_runs()?, ListRuns::default());
+    request.filter.last_job = true;
+    let runs = store.list(request)?;
+    ensure!(!runs.is_empty(), context.no_runs_yet()?);
     // A damaged run has no verdict, and loading it says why.
     for damaged in runs.iter().filter(|run| run.status == Status::Unknown) {
-        store.run(&damaged.id)?;
+        store.load(&damaged.id)?;
     }
     Ok(runs.into_iter().rev().collect())
 }

@@ -3,6 +3,7 @@
 use std::io;
 
 use argus_core::{Finding, Message, Part, Role, Run, Value, excerpt};
+use argus_fleet::Turn;
 
 use crate::terminal::{BAD, DIM, PLAIN, Span, Terminal, count, span};
 
@@ -23,7 +24,7 @@ pub(super) fn write(run: &Run, all: bool, out: &mut Terminal) -> io::Result<()> 
     for (at, message) in run.messages.iter().enumerate().filter(|(at, _)| is_listed(*at)) {
         listed += 1;
         let style = if Some(at) == blamed { BAD } else { PLAIN };
-        for (line, text) in lines(run, message).enumerate() {
+        for (line, text) in lines(&run.messages[..at], message, LONGEST_LINE).enumerate() {
             let label = |text: String| if line == 0 { text } else { String::new() };
             let who = message.agent.clone().unwrap_or_else(|| message.role.to_string());
             let mark = if Some(at) == blamed { "> " } else { "" };
@@ -59,16 +60,40 @@ fn blamed(run: &Run) -> Option<usize> {
     index.map(|index| index as usize)
 }
 
-fn lines<'a>(run: &'a Run, message: &'a Message) -> impl Iterator<Item = String> {
-    let short = |value: &Value| {
+/// Prints the messages of each turn. They are cut to a line, unless `all` is wanted.
+pub(super) fn write_thread(turns: &[Turn], all: bool, out: &mut Terminal) -> io::Result<()> {
+    for Turn { run, messages, .. } in turns {
+        out.line([span(
+            DIM,
+            format!("\u{2500}\u{2500} Run {}, {} UTC", run.id, run.started_at.to_the_second()),
+        )])?;
+        let mut rows = Vec::new();
+        for (at, message) in messages.iter().enumerate() {
+            let who = message.agent.clone().unwrap_or_else(|| message.role.to_string());
+            let said = lines(&messages[..at], message, if all { usize::MAX } else { LONGEST_LINE });
+            rows.extend(said.map(|text| vec![span(DIM, &who), span(PLAIN, text)]));
+        }
+        if run.is_failing() {
+            rows.push(vec![span(BAD, "failed"), span(BAD, argus_forensics::verdict(run))]);
+        }
+        out.table("  ", rows)?;
+    }
+    Ok(())
+}
+
+fn lines<'a>(
+    earlier: &'a [Message],
+    message: &'a Message,
+    longest: usize,
+) -> impl Iterator<Item = String> {
+    let short = move |value: &Value| {
         excerpt(
-            &value.to_string().split_whitespace().take(LONGEST_LINE).collect::<Vec<_>>().join(" "),
-            LONGEST_LINE,
+            &value.to_string().split_whitespace().take(longest).collect::<Vec<_>>().join(" "),
+            longest,
         )
     };
     let tool_of = move |id: &str| {
-        let mut calls =
-            run.messages[..message.index as usize].iter().rev().flat_map(Message::tool_calls);
+        let mut calls = earlier.iter().rev().flat_map(Message::tool_calls);
         calls.find(|(asked, ..)| *asked == id).map_or("result", |(_, name, _)| name)
     };
     let line = move |part: &Part| match part {

@@ -43,16 +43,16 @@ fn options(context: &Context) -> Result<String> {
 fn store(context: &Context) -> Result<String> {
     let place = context.options()?.store;
     let database =
-        if argus_store::is_server(&place) { None } else { Store::open_existing(&place)? };
+        if argus_service::is_server(&place) { None } else { Store::open_existing(&place)? };
     let damage = database.as_ref().map(Store::damage).transpose()?.unwrap_or_default();
     if let Some(first) = damage.first() {
         bail!("{} cannot be read; {first}", count(damage.len() as u64, "record"));
     }
     if let Some(store) = context.store()?.filter(|_| place.contains("://")) {
-        store.agents()?;
+        store.ask(argus_service::requests::ListAgents {})?;
         return Ok(format!("{} answers", argus_store::shown(&place)));
     }
-    let stats = database.map(|store| store.stats()).transpose()?;
+    let stats = database.map(|store| store.size()).transpose()?;
     let nearest =
         Path::new(&place).ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
     tempfile::tempfile_in(nearest).with_context(|| {

@@ -3,10 +3,10 @@
 use std::io::{Result, Write};
 
 use argus_core::excerpt;
-use argus_incident::{Entry, Incident, Stage};
+use argus_incident::{Entry, Incident, Period, Recurrence, Resolution, Stage};
 
 use crate::context::now;
-use crate::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Span, Terminal, WARN, span, style_of};
+use crate::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Span, Terminal, WARN, count, span, style_of};
 
 fn state(incident: &Incident) -> Span {
     let stage =
@@ -133,6 +133,49 @@ pub(super) fn plan(incident: &Incident, out: &mut Terminal) -> Result<()> {
     Ok(())
 }
 
+/// How to leave out the findings of a false alarm.
+pub(super) fn ignore_entry(incident: &Incident, out: &mut Terminal) -> Result<()> {
+    let is_false = |_: &&Recurrence| incident.resolution == Some(Resolution::FalseAlarm);
+    let Some(recurrence) = incident.recurrence.as_ref().filter(is_false) else { return Ok(()) };
+    writeln!(out, "\nTo leave its findings out of new runs too, add this to argus.yaml:\n")?;
+    writeln!(out, "ignore:\n  - {}", span(PLAIN, &recurrence.ignore))
+}
+
+fn runs(incident: &Incident, recurrence: &Recurrence, out: &mut Terminal) -> Result<()> {
+    out.heading("Runs")?;
+    let reach = [
+        (incident.occurrences, "run"),
+        (recurrence.conversations, "conversation"),
+        (recurrence.users, "user"),
+    ];
+    let reach = reach
+        .into_iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, noun)| count(number, noun));
+    let mut rows = vec![("reached", reach.collect::<Vec<_>>().join(", "))];
+    rows.extend(recurrence.first_release.clone().map(|release| ("began in", release)));
+    rows.extend(recurrence.in_common.iter().map(|sentence| ("in common", sentence.clone())));
+    rows.push(("examples", recurrence.examples.join(", ")));
+    if incident.is_open() {
+        let (clean, needed) = (incident.validation.clean_runs, recurrence.clean_runs_needed);
+        rows.push(("clean runs", format!("{clean} in a row, of the {needed} that end it")));
+    }
+    facts(rows, out)?;
+    out.heading("Share of the graph's runs")?;
+    let share = |period: &Period| argus_fleet::Share { part: period.failed, whole: period.runs };
+    let highest = recurrence.rate.iter().map(|period| share(period).rate()).fold(0.0, f64::max);
+    let row = |period: &Period| {
+        vec![
+            span(DIM, period.from.to_the_second()),
+            span(PLAIN, share(period)),
+            span(DIM, format!("{} of {}", period.failed, period.runs)),
+            span(BAD, "#".repeat((share(period).rate() / highest * 20.0).ceil() as usize)),
+        ]
+    };
+    out.table("  ", recurrence.rate.iter().filter(|period| period.runs > 0).map(row).collect())?;
+    ignore_entry(incident, out)
+}
+
 pub(super) fn whole(incident: &Incident, out: &mut Terminal) -> Result<()> {
     diagnosis(incident, out)?;
     let (first, last) = (incident.first_seen.to_the_second(), incident.last_seen.to_the_second());
@@ -150,6 +193,11 @@ pub(super) fn whole(incident: &Incident, out: &mut Terminal) -> Result<()> {
         ]
     });
     out.table("  ", symptoms.collect())?;
+    if let Some(recurrence) = &incident.recurrence {
+        runs(incident, recurrence, out)?;
+    } else if let Some(regression) = &incident.regression {
+        facts([("examples", regression.examples.join(", "))], out)?;
+    }
     if let Some(found) = incident.investigation.as_ref().filter(|found| !found.chain.is_empty()) {
         out.heading("The model's tool calls")?;
         facts(

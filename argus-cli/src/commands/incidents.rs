@@ -3,12 +3,16 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use argus_incident::{Decision, Incident};
-use argus_store::{IncidentFilter, Records};
+use argus_service::Client;
+use argus_service::requests::{Decide, GetIncident, ListAgents, ListIncidents, MarkFalseAlarm};
+use argus_store::{IncidentFilter, Page};
 
 use super::incident_view;
-use crate::context::{Context, user};
+use crate::context::Context;
 use crate::terminal::Terminal;
 use crate::{Exit, remark};
+
+const MOST_IN_A_TABLE: usize = 100;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -33,7 +37,7 @@ pub(crate) enum Command {
     Approve(OnPlan),
     /// Turn an incident's plan down
     Reject(OnPlan),
-    /// Propose to take the last change back. That plan needs approval too
+    /// Take back a false alarm, or propose to take the last change back, which needs approval too
     Undo(Why),
     /// Send no notices about an incident for a while
     Mute {
@@ -45,6 +49,14 @@ pub(crate) enum Command {
     },
     /// End an incident as it stands
     Close(Why),
+    /// Say that an agent's incident is no fault. That silences its cause, until `undo`
+    FalseAlarm {
+        #[command(flatten)]
+        why: Why,
+        /// The id is a run's, and the cause is that run's
+        #[arg(long)]
+        run: bool,
+    },
 }
 
 #[derive(clap::Args)]
@@ -75,54 +87,60 @@ pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Re
         remark(&none_yet);
         return Ok(Exit::Clean);
     };
+    let incident = |id: &String| store.ask(GetIncident { id: id.clone() });
+    let is_of_a_run = matches!(command, Command::FalseAlarm { run: true, .. });
     let (why, decision) = match command {
         Command::List { all, cluster, namespace } => {
             let mut filter = IncidentFilter::default();
             (filter.all, filter.cluster, filter.namespace) = (all, cluster, namespace);
-            return list(&*store, &filter, context, out);
+            return list(&store, &filter, context, out);
         }
         Command::Show { id } => {
-            let incident = store.incident(&id)?;
+            let incident = incident(&id)?;
             if context.json { out.json(&incident) } else { incident_view::whole(&incident, out) }?;
             return Ok(Exit::Clean);
         }
         Command::Approve(OnPlan { why, plan }) => {
-            let asked = || confirm("Approve", &store.incident(&why.id)?, context, out);
+            let asked = || confirm("Approve", &incident(&why.id)?, context, out);
             let plan = plan.map_or_else(asked, Ok)?;
             (why, Decision::Approve { plan })
         }
         Command::Reject(OnPlan { why, plan }) => {
-            let asked = || confirm("Reject", &store.incident(&why.id)?, context, out);
+            let asked = || confirm("Reject", &incident(&why.id)?, context, out);
             let plan = plan.map_or_else(asked, Ok)?;
             (why, Decision::Reject { plan })
         }
         Command::Undo(why) => (why, Decision::Undo),
         Command::Mute { why, time } => (why, Decision::Mute { seconds: time.as_secs() }),
         Command::Close(why) => (why, Decision::Close),
+        Command::FalseAlarm { why, .. } => (why, Decision::FalseAlarm),
     };
     let reason = why.reason.map_or_else(|| ask("Reason:", "give the reason with --reason"), Ok)?;
-    let incident = store.decide(&why.id, decision.clone(), &user(), &reason)?;
-    match (context.json, decision) {
-        (true, _) => out.json(&incident)?,
-        (false, Decision::Undo) => incident_view::plan(&incident, out)?,
-        _ => incident
-            .history
-            .last()
-            .into_iter()
-            .try_for_each(|entry| incident_view::news(&incident, entry, out))?,
+    let incident = match is_of_a_run {
+        true => store.ask(MarkFalseAlarm { id: why.id, reason })?,
+        false => store.ask(Decide { id: why.id, decision: decision.clone(), reason })?,
+    };
+    if context.json {
+        out.json(&incident)?;
+    } else if decision == Decision::Undo && !incident.is_of_an_agent() {
+        incident_view::plan(&incident, out)?;
+    } else if let Some(entry) = incident.history.last() {
+        incident_view::news(&incident, entry, out)?;
+        incident_view::ignore_entry(&incident, out)?;
     }
     Ok(Exit::Clean)
 }
 
 fn list(
-    store: &dyn Records,
+    store: &Client,
     filter: &IncidentFilter,
     context: &Context,
     out: &mut Terminal,
 ) -> Result<Exit> {
-    let incidents = store.incidents(filter)?;
+    let page = if context.json { Page::default() } else { Page::first(MOST_IN_A_TABLE as u32 + 1) };
+    let incidents = store.list(ListIncidents { filter: filter.clone(), page })?;
     store.damaged_incidents()?.iter().for_each(|damage| remark(&damage.to_string()));
-    for agent in store.agents()? {
+    for agent in store.ask(ListAgents {})? {
         agent.sight.lost.iter().for_each(|why| {
             remark(&format!("the cluster {} is out of sight: {why}", agent.cluster))
         });
@@ -134,7 +152,13 @@ fn list(
         } else {
             "no open incidents match; --all lists resolved ones too"
         }),
-        _ => incident_view::table(&incidents, out)?,
+        all => {
+            incident_view::table(&all[..all.len().min(MOST_IN_A_TABLE)], out)?;
+            if all.len() > MOST_IN_A_TABLE {
+                out.flush()?;
+                remark(&format!("these are the newest {MOST_IN_A_TABLE}; --json lists them all"));
+            }
+        }
     }
     Ok(Exit::Clean)
 }

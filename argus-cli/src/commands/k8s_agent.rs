@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use argus_incident::{Event, Hub, Incident, Progress, Verifier};
 use argus_k8s::{Access, Agent, Cluster, Observer, Powers};
-use argus_store::{IncidentFilter, Pool, Remote, Store, StoreError};
+use argus_service::{Pool, Remote};
+use argus_store::{IncidentFilter, Page, Store, StoreError};
 use argus_watch::Options;
 
 use super::incident_view;
@@ -120,10 +121,10 @@ fn watch(
     let options = context.options()?;
     let observer = runtime.block_on(observe(&args.target, options.clone()))?;
     let server =
-        args.hub.as_ref().or(Some(&options.store).filter(|store| argus_store::is_server(store)));
-    let pool = server
-        .is_none()
-        .then(|| Arc::new(Pool::new(&options.store, &format!("agent of {}", user()))));
+        args.hub.as_ref().or(Some(&options.store).filter(|store| argus_service::is_server(store)));
+    let pool = server.is_none().then(|| {
+        Arc::new(Pool::new(&options.store, &format!("agent of {}", user()), options.prices.clone()))
+    });
     let (hub, verifier): (Arc<dyn Hub>, _) = match &pool {
         Some(pool) => (pool.clone(), pool.with(Store::verifier)?),
         None => {
@@ -145,7 +146,7 @@ fn watch(
     // Database and HTTP clients that block must be dropped outside the runtime, so `hub` outlives it.
     let mut agent = Agent::new(observer, hub.clone(), powers);
     let work = async {
-        chores.map(|chores| tokio::spawn(chores.run(remark)));
+        chores.map(|chores| tokio::spawn(chores.run()));
         let (mut obstacles, mut told) = (Vec::new(), (now(), BTreeMap::new()));
         loop {
             let standing = agent.turn().await;
@@ -153,9 +154,9 @@ fn watch(
             obstacles = standing;
             if let Some(pool) = pool.clone() {
                 let mut filter = IncidentFilter::default();
-                (filter.all, filter.limit) = (true, Some(200));
+                filter.all = true;
                 let latest = tokio::task::spawn_blocking(move || {
-                    pool.with(|store| store.incidents(&filter))
+                    pool.with(|store| store.incidents(&filter, Page::first(200)))
                 })
                 .await?;
                 tell_news(&latest.unwrap_or_default(), &mut told, context, out)?;

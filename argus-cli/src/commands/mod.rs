@@ -3,14 +3,17 @@
 pub(crate) mod audit;
 pub(crate) mod bench;
 pub(crate) mod check;
+pub(crate) mod compare;
 mod conversation;
 pub(crate) mod diff;
 mod doctor;
+mod filters;
 mod incident_view;
 pub(crate) mod incidents;
 pub(crate) mod k8s;
 #[cfg(feature = "k8s")]
 mod k8s_agent;
+pub(crate) mod label;
 pub(crate) mod plugin;
 mod prompt;
 pub(crate) mod prune;
@@ -21,6 +24,7 @@ pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod serve;
 pub(crate) mod show;
+pub(crate) mod stats;
 pub(crate) mod tokens;
 pub(crate) mod trust;
 pub(crate) mod vitals;
@@ -39,6 +43,9 @@ pub(crate) fn gate_of(command: &Command) -> Gate {
     match command {
         Command::Run(_) | Command::Replay(_) | Command::Plugin(_) => Gate::Nothing,
         Command::Runs(_)
+        | Command::Stats(_)
+        | Command::Compare(_)
+        | Command::Label(_)
         | Command::Show(_)
         | Command::Check(_)
         | Command::Diff(_)
@@ -54,6 +61,9 @@ pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) 
     match command {
         Command::Run(args) => run::run(&args, context, out),
         Command::Runs(args) => runs::run(args, context, out),
+        Command::Stats(args) => stats::run(args, context, out),
+        Command::Compare(args) => compare::run(args, context, out),
+        Command::Label(args) => label::run(args, context, out),
         Command::Show(args) => show::run(&args, context, out),
         Command::Check(args) => check::run(&args, context, out),
         Command::Replay(args) => replay::run(&args, context),

@@ -27,6 +27,9 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         remark(&context.no_runs_yet()?);
         return Ok(Exit::Clean);
     };
+    let store = store.with_prices(context.options()?.prices);
+    // An incident counts its runs before they go.
+    store.catch_up()?;
     let mut keep = Retention::default();
     keep.since = args.older_than.map(|age| now() - age);
     keep.count = args.keep;
@@ -34,7 +37,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         args.max_size.map(|size| size.0).or(store.size_limit(context.options()?.max_store_size)?);
     let dropped = store.prune(keep)?;
     store.compact()?;
-    let left = store.stats()?;
+    let left = store.size()?;
     if context.json {
         out.json(&json!({"dropped": dropped, "kept": left.runs, "bytes": left.bytes}))?;
     } else {

@@ -1,11 +1,11 @@
-use std::time::Duration;
-
 use anyhow::Result;
 use argus_core::{RunSummary, Status, excerpt};
-use argus_store::Filter;
+use argus_service::requests::ListRuns;
+use argus_store::{Page, Sort};
 
-use crate::context::{Context, now};
-use crate::terminal::{BAD, DIM, GOOD, PLAIN, Span, Terminal, WARN, span};
+use super::filters::{Filters, explain_no_match};
+use crate::context::Context;
+use crate::terminal::{BAD, DIM, GOOD, PLAIN, Span, Terminal, WARN, dollars, duration, span};
 use crate::{Exit, remark};
 
 #[derive(clap::Args)]
@@ -13,18 +13,16 @@ pub(crate) struct Args {
     /// List at most this many
     #[arg(long, default_value_t = 20, value_name = "N")]
     limit: u32,
-    /// Only this graph's runs
-    #[arg(long)]
-    graph: Option<String>,
-    /// Only this thread's runs
-    #[arg(long)]
-    thread: Option<String>,
-    /// Only runs newer than this, such as 2h or 7d
-    #[arg(long, value_parser = humantime::parse_duration, value_name = "AGE")]
-    since: Option<Duration>,
-    /// Only runs in which a detection fired
-    #[arg(long)]
-    failed: bool,
+    /// List first those with the most of this
+    #[arg(long, value_parser = sort, value_name = "cost|duration|tokens")]
+    sort: Option<Sort>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+fn sort(written: &str) -> Result<Sort, &'static str> {
+    serde_json::from_value(written.to_lowercase().into())
+        .map_err(|_| "use cost, duration or tokens")
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
@@ -32,17 +30,26 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
         remark(&context.no_runs_yet()?);
         return Ok(Exit::Clean);
     };
-    let mut filter = Filter::default();
-    (filter.graph, filter.thread_id) = (args.graph, args.thread);
-    filter.since = args.since.map(|age| now() - age);
-    (filter.failing_only, filter.limit) = (args.failed, Some(args.limit));
-    let runs = store.runs(&filter)?;
-    if context.json {
+    let (filter, sort) = (args.filters.into_filter(), args.sort.unwrap_or_default());
+    let runs =
+        store.list(ListRuns { filter: filter.clone(), sort, page: Page::first(args.limit) })?;
+    if runs.is_empty() {
+        explain_no_match(&filter)?;
+    } else if context.json {
         runs.iter().try_for_each(|run| out.json(run))?;
-    } else if runs.is_empty() {
-        remark("no runs match");
     } else {
-        let titles = ["ID", "STARTED (UTC)", "GRAPH", "STATUS", "STEPS", "ROOT CAUSE"];
+        let titles = [
+            "ID",
+            "STARTED (UTC)",
+            "GRAPH",
+            "RELEASE",
+            "STATUS",
+            "STEPS",
+            "TIME",
+            "TOKENS",
+            "COST",
+            "ROOT CAUSE",
+        ];
         let header = titles.iter().map(|title| span(DIM, title)).collect();
         out.table("", [header].into_iter().chain(runs.iter().map(row)).collect())?;
     }
@@ -63,12 +70,18 @@ fn row(run: &RunSummary) -> Vec<Span> {
         None if !run.unread.is_empty() => span(WARN, "not all read"),
         None => span(GOOD, "clean"),
     };
+    let label = run.outcome.map(|outcome| format!(", labelled {outcome}"));
+    let marks = run.replay.iter().map(|_| ", replay".to_owned()).chain(label);
     vec![
         span(PLAIN, &run.id),
         span(DIM, run.started_at.to_the_second()),
         span(PLAIN, excerpt(&run.graph, 40)),
-        span(PLAIN, run.status),
+        span(PLAIN, excerpt(run.release.as_deref().unwrap_or("-"), 12)),
+        span(PLAIN, run.status.to_string() + &marks.collect::<String>()),
         span(PLAIN, run.step_count),
+        span(PLAIN, duration(run.duration_ms)),
+        span(PLAIN, run.usage.total()),
+        span(PLAIN, dollars(run.cost_usd)),
         verdict,
     ]
 }

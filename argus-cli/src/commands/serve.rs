@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use argus_server::Server;
-use argus_store::{Pool, Store};
+use argus_service::Pool;
+use argus_store::Store;
 use serde_json::json;
 
 use crate::context::{Context, until_stopped, user};
@@ -22,7 +23,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let watch = context.watch()?;
-    let pool = Arc::new(Pool::new(&watch.options().store, "argus"));
+    let pool = Arc::new(Pool::new(&watch.options().store, "argus", watch.options().prices.clone()));
     let (key, tokens) = (pool.with(Store::verifier)?, pool.with(Store::tokens)?);
     // The pool outlives the runtime, inside which a database client must not be dropped.
     let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -54,5 +55,5 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
             "on this address everything needs a token; make one with `argus tokens create NAME`",
         );
     }
-    runtime.block_on(until_stopped(async { Ok(server.run(remark).await?) }))
+    runtime.block_on(until_stopped(async { Ok(server.run().await?) }))
 }

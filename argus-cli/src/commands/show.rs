@@ -2,13 +2,14 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use argus_core::{Finding, Forensics, Run, RunSummary, Status, Step, Value};
+use argus_service::requests::GetThread;
 use serde::Serialize;
 
 use super::{conversation, prompt};
 use crate::Exit;
 use crate::context::Context;
 use crate::terminal::{
-    BAD, BOLD, DIM, GOOD, PLAIN, Span, Terminal, count, duration, span, style_of,
+    BAD, BOLD, DIM, GOOD, PLAIN, Span, Terminal, count, dollars, duration, span, style_of,
 };
 
 /// Of a longer run, only the two ends and the blamed steps are listed.
@@ -28,9 +29,20 @@ pub(crate) struct Args {
     /// Print its page as one self-contained file
     #[arg(long, conflicts_with_all = ["json", "prompt"])]
     html: bool,
+    /// Print this thread as one conversation, in place of a run
+    #[arg(long, conflicts_with_all = ["id", "prompt", "html"])]
+    thread: Option<String>,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
+    if let Some(id) = args.thread.clone() {
+        let turns = context.store_with_runs()?.ask(GetThread { id })?;
+        match context.json {
+            true => turns.iter().try_for_each(|turn| out.json(turn))?,
+            false => conversation::write_thread(&turns, args.all, out)?,
+        }
+        return Ok(Exit::Clean);
+    }
     let run = context.load_run(&args.id)?;
     if context.json {
         out.json(&as_json(&run)?)?;
@@ -164,7 +176,15 @@ fn steps(run: &Run, all: bool, out: &mut Terminal) -> io::Result<()> {
         count(summary.usage.total(), "token"),
         summary.started_at.to_the_second(),
     );
-    writeln!(out, "\n{}", span(DIM, facts))
+    writeln!(out, "\n{}", span(DIM, facts))?;
+    let note = summary.outcome_note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+    let more = [
+        summary.release.as_ref().map(|release| format!("Release {release}.")),
+        summary.cost_usd.map(|cost| format!("It cost {}.", dollars(Some(cost)))),
+        summary.outcome.map(|outcome| format!("Labelled {outcome}{note}")),
+    ];
+    let more: Vec<Span> = more.into_iter().flatten().map(|text| span(DIM, text)).collect();
+    if more.is_empty() { Ok(()) } else { out.line(more) }
 }
 
 fn row(step: &Step, blamed: &[u32]) -> Vec<Span> {

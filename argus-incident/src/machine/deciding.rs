@@ -11,6 +11,7 @@ const LONGEST_REASON: usize = 2000;
 
 /// What a person can decide.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "decision", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Decision {
@@ -33,6 +34,8 @@ pub enum Decision {
     },
     /// End the incident as it stands.
     Close,
+    /// Say that an agent's incident is no fault, which silences its cause until `undo`.
+    FalseAlarm,
 }
 
 fn check_reason(reason: &str) -> Result<(), Refusal> {
@@ -71,6 +74,19 @@ impl Turn<'_> {
                 self.audit(by, "reject", reason);
                 self.note(format!("Rejected by {by}: {reason}"));
                 self.reject();
+            }
+            Decision::Undo if self.incident.resolution == Some(Resolution::FalseAlarm) => {
+                (self.incident.stage, self.incident.resolution) = (Stage::Recommendation, None);
+                self.audit(by, "undo", reason);
+                self.note(format!("It is no false alarm after all, says {by}: {reason}"));
+            }
+            Decision::FalseAlarm => {
+                self.incident.is_of_an_agent().then_some(()).ok_or(Refusal::NotAnAgents)?;
+                self.incident.stage = Stage::Resolved;
+                self.incident.resolution = Some(Resolution::FalseAlarm);
+                self.incident.absorbs = false;
+                self.audit(by, "false_alarm", reason);
+                self.note(format!("Marked a false alarm by {by}: {reason}"));
             }
             Decision::Undo => {
                 let landed = self.incident.landed.as_ref().filter(|_| self.incident.can_undo());

@@ -8,6 +8,7 @@ use crate::{Application, Investigation, PullRequest, PullState, Resolution, Rout
 /// How far an agent has come. Each step of an attempt names its approval's nonce, so that a late
 /// message cannot be taken for news of a newer attempt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "progress", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Progress {

@@ -3,6 +3,7 @@
 mod deciding;
 mod executing;
 mod observing;
+mod recurring;
 
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ pub use deciding::Decision;
 pub use executing::Progress;
 
 use crate::hashed::digest_of;
-use crate::{Approval, AuditEntry, Entry, Fault, Incident, Resolution, Stage};
+use crate::{Approval, AuditEntry, Count, Entry, Fault, Incident, Regression, Resolution, Stage};
 
 const HISTORY: usize = 50;
 
@@ -29,6 +30,12 @@ pub enum Event<'a> {
     Quiet,
     /// Its subject cannot be seen.
     SightLost,
+    /// An agent's runs with its cause have been counted.
+    Counted(&'a Count),
+    /// An agent's release does worse than the one before.
+    Regressed(&'a Fault, &'a Regression),
+    /// This release does as well as the one before the regression.
+    MadeGood(&'a str),
     /// A person approved its plan.
     Approved(Approval),
     /// A person decided something else.
@@ -65,11 +72,12 @@ pub enum Effect {
 
 /// Something that people should hear of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Notice {
     /// The same on every delivery of it.
     pub key: String,
-    /// `opened`, `needs_approval`, `resolved` or `sight_lost`.
+    /// `opened`, `regression`, `surge`, `needs_approval`, `resolved`, `sight_lost` or `overflow`.
     pub event: String,
     /// The incident's id.
     pub incident: Option<String>,
@@ -80,6 +88,18 @@ pub struct Notice {
 }
 
 impl Notice {
+    /// Stands for the notices about agents that are held back in the `period` with this number.
+    pub fn overflow(period: u64) -> Self {
+        Self {
+            key: format!("overflow:{period}"),
+            event: "overflow".to_owned(),
+            incident: None,
+            subject: Subject::new("Argus", "agents"),
+            text: "More of your agents' incidents have news than is worth sending one by one."
+                .into(),
+        }
+    }
+
     /// A cluster went out of sight at `since`.
     pub fn sight_lost(id: &str, name: &str, why: &str, since: Timestamp) -> Self {
         Self {
@@ -110,6 +130,11 @@ pub enum Refusal {
     /// A decision came without a reason.
     #[error("a decision needs a reason, of at most 2,000 characters")]
     NoReason,
+    /// Only an agent's incident can be a false alarm.
+    #[error(
+        "only an agent's incident can be marked a false alarm; close this one, or use the `ignore` option"
+    )]
+    NotAnAgents,
     /// There is no change to take back.
     #[error("there is no reversible change to undo here")]
     NothingToUndo,
@@ -142,7 +167,8 @@ impl Incident {
         (incident, effects)
     }
 
-    pub(crate) fn dormant(fault: &Fault, cluster_id: Option<&str>, now: Timestamp) -> Self {
+    /// An incident for `fault` that has not opened yet.
+    pub fn dormant(fault: &Fault, cluster_id: Option<&str>, now: Timestamp) -> Self {
         Self {
             id: digest_of(&(cluster_id, &fault.key, now))[..12].to_owned(),
             stage: Stage::Detection,
@@ -165,6 +191,8 @@ impl Incident {
             application: None,
             validation: Default::default(),
             history: Vec::new(),
+            recurrence: None,
+            regression: None,
             landed: None,
             declined: Vec::new(),
             absorbs: false,
@@ -179,6 +207,9 @@ impl Incident {
             Event::Unsettled => turn.unsettled(),
             Event::Quiet => turn.quiet(),
             Event::SightLost => turn.sight_lost(),
+            Event::Counted(count) => turn.counted(count),
+            Event::Regressed(fault, regression) => turn.regressed(fault, regression),
+            Event::MadeGood(release) => turn.made_good(release),
             Event::Approved(approval) => turn.approve(approval)?,
             Event::Decided { by, reason, decision } => turn.decide(&by, &reason, decision)?,
             Event::Progressed { by, progress, siblings } => {
@@ -186,12 +217,6 @@ impl Incident {
             }
         }
         Ok(turn.effects)
-    }
-
-    pub(crate) fn recover(&mut self, why: &str, now: Timestamp) -> Vec<Effect> {
-        let mut turn = Turn { incident: self, now, effects: Vec::new() };
-        turn.resolve(Resolution::Recovered, why);
-        turn.effects
     }
 }
 
@@ -254,7 +279,8 @@ impl Turn<'_> {
     }
 
     fn attempt(&self) -> u64 {
-        self.incident.application.as_ref().map_or(0, |attempt| attempt.started_at.micros())
+        let returns = self.incident.recurrence.as_ref().map_or(0, |it| it.regressions.into());
+        self.incident.application.as_ref().map_or(returns, |attempt| attempt.started_at.micros())
     }
 
     fn hand_back(&mut self) {

@@ -2,16 +2,18 @@
 
 use argus_core::RunSummary;
 use argus_incident::{Decision, Incident, Resolution, Stage};
-use argus_store::{Agent, Capability, DecisionRequest, IncidentFilter};
+use argus_service::requests::{Decide, GetIncident, ListAgents, ListIncidents, ListRunsDuring};
+use argus_store::{Agent, Capability, IncidentFilter};
 use askama::Template;
+use axum::Form;
 use axum::extract::{Path, Query};
 use axum::response::{Html, Redirect};
-use axum::{Form, Json};
 use serde::Deserialize;
 
+use super::plots::Bars;
 use super::{Frame, PAGE, Pager, given, say, window};
 use crate::Shared;
-use crate::api::{self, Caller};
+use crate::api::Caller;
 use crate::failure::{Failure, Reply};
 
 const STAGES: [(Stage, &str); 6] = [
@@ -56,10 +58,9 @@ pub(crate) async fn list(
     filter.all = choice.stage == "all";
     (filter.stage, filter.severity) =
         (named(if filter.all { "" } else { &choice.stage })?, named(&choice.severity)?);
-    filter.check().map_err(Failure::bad)?;
-    (filter.cluster, filter.namespace, (filter.limit, filter.offset)) =
-        (given(&choice.cluster), given(&choice.namespace), window(choice.page));
-    let mut incidents = api::incidents(app.clone(), caller.clone(), Query(filter)).await?.0;
+    (filter.cluster, filter.namespace) = (given(&choice.cluster), given(&choice.namespace));
+    let mut incidents =
+        app.ask(&caller, ListIncidents { filter, page: window(choice.page) }).await?;
     let query = [
         ("stage", &choice.stage),
         ("severity", &choice.severity),
@@ -76,7 +77,7 @@ pub(crate) async fn list(
     Ok(Html(
         List {
             frame: Frame::new("incidents", &caller),
-            agents: api::agents(app, caller).await?.0,
+            agents: app.ask(&caller, ListAgents {}).await?,
             choice,
             incidents,
             pager,
@@ -91,6 +92,7 @@ struct Page {
     frame: Frame,
     incident: Incident,
     runs: Vec<RunSummary>,
+    rate: Bars,
     may_decide: bool,
 }
 
@@ -105,18 +107,14 @@ impl Page {
             _ if stage == now => "current",
             _ => "ahead",
         };
-        STAGES.iter().map(|(stage, name)| (*name, state(*stage))).collect()
+        let reachable = if self.incident.is_of_an_agent() { &STAGES[..3] } else { &STAGES };
+        reachable.iter().map(|(stage, name)| (*name, state(*stage))).collect()
     }
 
-    /// The run that an agent's incident last saw.
-    fn latest_run(&self) -> Option<&str> {
-        self.incident
-            .symptoms
-            .first()?
-            .finding
-            .evidence
-            .get_str("run")
-            .filter(|_| self.incident.cluster_id.is_none())
+    /// The runs that show an agent's incident.
+    fn examples(&self) -> impl Iterator<Item = &String> {
+        let of_regression = self.incident.regression.iter().flat_map(|it| &it.examples);
+        self.incident.recurrence.iter().flat_map(|it| &it.examples).chain(of_regression)
     }
 
     fn is_muted(&self) -> bool {
@@ -130,13 +128,14 @@ pub(crate) async fn page(
     Path(id): Path<String>,
 ) -> Reply<Html<String>> {
     let (frame, may_decide) = (Frame::new("incidents", &caller), caller.may(Capability::Approve));
-    let incident = api::incident(app.clone(), caller, Path(id)).await?.0;
+    let incident = app.ask(&caller, GetIncident { id }).await?;
     let runs = if frame.sees_runs {
-        api::runs_during(app, Path(incident.id.clone())).await?.0
+        app.ask(&caller, ListRunsDuring { id: incident.id.clone() }).await?
     } else {
         Vec::new()
     };
-    Ok(Html(Page { frame, incident, runs, may_decide }.render()?))
+    let rate = incident.recurrence.as_ref().map(|it| Bars::of(&it.rate)).unwrap_or_default();
+    Ok(Html(Page { frame, incident, runs, rate, may_decide }.render()?))
 }
 
 #[derive(Deserialize)]
@@ -150,7 +149,7 @@ pub(crate) struct Filled {
 pub(crate) async fn decide(
     app: Shared,
     caller: Caller,
-    id: Path<String>,
+    Path(id): Path<String>,
     Form(Filled { decision, reason, plan }): Form<Filled>,
 ) -> Reply<Redirect> {
     let decision = match &*decision {
@@ -159,10 +158,10 @@ pub(crate) async fn decide(
         "undo" => Decision::Undo,
         "mute" => Decision::Mute { seconds: 86_400 },
         "unmute" => Decision::Mute { seconds: 0 },
+        "false_alarm" => Decision::FalseAlarm,
         "close" => Decision::Close,
         _ => return Err(Failure::bad("that is not a decision")),
     };
-    let incident =
-        api::decide(app, caller, id, Json(DecisionRequest { decision, reason })).await?.0;
+    let incident = app.ask(&caller, Decide { id, decision, reason }).await?;
     Ok(Redirect::to(&format!("/incidents/{}", incident.id)))
 }

@@ -93,8 +93,8 @@ impl Pager {
 }
 
 /// The limit and offset of a page. One more is asked for, to learn whether another follows.
-fn window(page: u32) -> (Option<u32>, u32) {
-    (Some(PAGE + 1), page.saturating_sub(1).saturating_mul(PAGE))
+fn window(page: u32) -> argus_store::Page {
+    argus_store::Page { limit: Some(PAGE + 1), offset: page.saturating_sub(1).saturating_mul(PAGE) }
 }
 
 fn given(text: &str) -> Option<String> {

@@ -1,7 +1,8 @@
 //! The first page: what waits for a person, and how runs have been going.
 
 use argus_incident::{Incident, Stage};
-use argus_store::{Agent, Blame, IncidentFilter};
+use argus_service::requests::{GetOverview, ListAgents, ListIncidents};
+use argus_store::{Agent, Blame, Page};
 use askama::Template;
 use axum::extract::Query;
 use axum::response::Html;
@@ -9,7 +10,7 @@ use axum::response::Html;
 use super::plots::Bars;
 use super::{Frame, say};
 use crate::Shared;
-use crate::api::{self, Caller, Period};
+use crate::api::Caller;
 use crate::failure::Reply;
 
 #[derive(Template)]
@@ -28,12 +29,11 @@ struct Overview {
 pub(crate) async fn page(
     app: Shared,
     caller: Caller,
-    Query(period): Query<Period>,
+    Query(period): Query<GetOverview>,
 ) -> Reply<Html<String>> {
-    let (frame, days, mut filter) =
-        (Frame::new("overview", &caller), period.days.unwrap_or(7), IncidentFilter::default());
-    filter.limit = Some(1000);
-    let mut incidents = api::incidents(app.clone(), caller.clone(), Query(filter)).await?.0;
+    let (frame, days) = (Frame::new("overview", &caller), period.days.unwrap_or(7));
+    let request = ListIncidents { page: Page::first(1000), ..ListIncidents::default() };
+    let mut incidents = app.ask(&caller, request).await?;
     let (open, waiting) = (
         incidents.len(),
         incidents.iter().filter(|incident| incident.stage == Stage::Approve).count(),
@@ -42,12 +42,12 @@ pub(crate) async fn page(
     incidents.truncate(5);
     let (mut bars, mut blamed) = Default::default();
     if frame.sees_runs {
-        let runs = api::overview(app.clone(), Query(period)).await?.0;
+        let runs = app.ask(&caller, period).await?;
         (bars, blamed) = (Bars::of(&runs.periods), runs.blamed);
     }
     Ok(Html(
         Overview {
-            agents: api::agents(app, caller).await?.0,
+            agents: app.ask(&caller, ListAgents {}).await?,
             frame,
             days,
             open,

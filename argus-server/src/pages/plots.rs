@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use argus_core::{Run, Step};
-use argus_store::Period;
+use argus_incident::Period;
 
 const MOST_POINTS: usize = 200;
 

@@ -2,16 +2,16 @@
 
 use argus_core::RunSummary;
 use argus_forensics::Diff;
-use argus_store::Filter;
+use argus_service::requests::{DiffRuns, GetRun, ListRuns};
 use askama::Template;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use axum::response::Html;
 use serde::Deserialize;
 
 use super::{Frame, PAGE, Pager, given, say, window};
-use crate::api::{self, Caller, Pair};
+use crate::Shared;
+use crate::api::Caller;
 use crate::failure::Reply;
-use crate::{Shared, blocking};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -37,10 +37,10 @@ pub(crate) async fn list(
     caller: Caller,
     Query(choice): Query<Choice>,
 ) -> Reply<Html<String>> {
-    let mut filter = Filter::default();
-    (filter.search, filter.failing_only, (filter.limit, filter.offset)) =
-        (given(&choice.search), !choice.failed.is_empty(), window(choice.page));
-    let mut runs = api::runs(app, Query(filter)).await?.0;
+    let mut request = ListRuns { page: window(choice.page), ..ListRuns::default() };
+    request.filter.search = given(&choice.search);
+    request.filter.failed = !choice.failed.is_empty();
+    let mut runs = app.ask(&caller, request).await?;
     let query = [
         ("search", choice.search.clone()),
         ("failed", choice.failed.clone()),
@@ -60,16 +60,13 @@ struct Comparison {
 }
 
 pub(crate) async fn compare(
-    State(app): Shared,
+    app: Shared,
     caller: Caller,
-    Query(Pair { a, b }): Query<Pair>,
+    Query(pair): Query<DiffRuns>,
 ) -> Reply<Html<String>> {
-    let pool = &app.pool;
-    let (a, b) = tokio::try_join!(
-        blocking(pool, move |store| store.load(&a)),
-        blocking(pool, move |store| store.load(&b))
-    )?;
-    let diff = argus_forensics::diff(&a, &b);
+    let run = |id: &String| app.ask(&caller, GetRun { id: id.clone() });
+    let (a, b, diff) =
+        tokio::try_join!(run(&pair.a), run(&pair.b), app.ask(&caller, pair.clone()))?;
     Ok(Html(
         Comparison { frame: Frame::new("runs", &caller), runs: [a.summary, b.summary], diff }
             .render()?,

@@ -1,4 +1,4 @@
-//! The seam between the store's SQL and its two databases. Parameters are written `?1`.
+//! The seam between the store's SQL and its two databases. Parameters are written `$1`.
 
 pub(crate) mod folder;
 #[cfg(feature = "postgres")]
@@ -15,8 +15,26 @@ use serde::de::DeserializeOwned;
 use crate::StoreError;
 
 /// The store's format version is how many of these have run. Never edit one that was released.
-pub(crate) const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/001.sql"), include_str!("../migrations/002.sql")];
+pub(crate) const MIGRATIONS: &[Migration] = &[
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/001.sql"),
+        #[cfg(feature = "postgres")]
+        postgres: include_str!("../migrations/postgres/001.sql"),
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/002.sql"),
+        #[cfg(feature = "postgres")]
+        postgres: include_str!("../migrations/postgres/002.sql"),
+    },
+];
+
+pub(crate) struct Migration {
+    sqlite: &'static str,
+    #[cfg(feature = "postgres")]
+    postgres: &'static str,
+}
+
+const ROWS_AT_ONCE: usize = 100;
 
 /// A replica that dies holding a lock must not stop the others.
 const BEGIN_ON_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '60s'";
@@ -28,6 +46,7 @@ pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 pub(crate) enum Cell<'a> {
     Null,
     Int(i64),
+    Real(f64),
     Text(Cow<'a, str>),
     Blob(Cow<'a, [u8]>),
 }
@@ -47,6 +66,7 @@ cell_from! {
     u32 => |value| Cell::Int(value.into());
     u64 => |value| Cell::Int(value.try_into().unwrap_or(i64::MAX));
     usize => |value| (value as u64).into();
+    f64 => |value| Cell::Real(if value.is_finite() { value } else { 0.0 });
     Timestamp => |value| value.micros().into();
     &'a str => |value| Cell::Text(value.into());
     &'a String => |value| Cell::Text(value.into());
@@ -69,7 +89,27 @@ pub(crate) struct Row(Vec<Cell<'static>>);
 
 impl Row {
     pub(crate) fn number(&self, column: usize) -> u64 {
-        if let Some(Cell::Int(number)) = self.0.get(column) { number.unsigned_abs() } else { 0 }
+        match self.0.get(column) {
+            Some(Cell::Int(number)) => number.unsigned_abs(),
+            _ => self.real(column).map_or(0, |number| number.round() as u64),
+        }
+    }
+
+    pub(crate) fn real(&self, column: usize) -> Option<f64> {
+        match self.0.get(column)? {
+            Cell::Int(number) => Some(*number as f64),
+            Cell::Real(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn time(&self, column: usize) -> Timestamp {
+        Timestamp::from_micros(self.number(column))
+    }
+
+    /// `None` for null and for the empty text.
+    pub(crate) fn some_text(&self, column: usize) -> Option<String> {
+        Some(self.text(column)).filter(|text| !text.is_empty()).map(str::to_owned)
     }
 
     pub(crate) fn text(&self, column: usize) -> &str {
@@ -86,22 +126,38 @@ impl Row {
     }
 }
 
-/// A `WHERE` clause of the conditions whose values are set. Each has one `?`.
-#[derive(Default)]
+/// A `WHERE` clause. Each `?` in a condition stands for its next value.
+#[derive(Clone, Default)]
 pub(crate) struct Conditions<'a> {
     pub(crate) sql: String,
     pub(crate) values: Vec<Cell<'a>>,
 }
 
 impl<'a> Conditions<'a> {
-    pub(crate) fn and(mut self, condition: &str, value: Option<impl Into<Cell<'a>>>) -> Self {
-        if let Some(value) = value {
-            self.values.push(value.into());
-            self.sql += if self.sql.is_empty() { "WHERE " } else { " AND " };
-            self.sql += &condition.replace('?', &format!("?{}", self.values.len()));
+    pub(crate) fn with(mut self, condition: &str, values: &[Cell<'a>]) -> Self {
+        let mut pieces = condition.split('?');
+        self.sql += if self.sql.is_empty() { "WHERE " } else { " AND " };
+        self.sql += pieces.next().unwrap_or_default();
+        for (piece, value) in pieces.zip(values) {
+            self.values.push(value.clone());
+            self.sql += &format!("${}{piece}", self.values.len());
         }
         self
     }
+
+    /// Adds the condition only if its value is set.
+    pub(crate) fn and(self, condition: &str, value: Option<impl Into<Cell<'a>>>) -> Self {
+        match value {
+            Some(value) => self.with(condition, &[value.into()]),
+            None => self,
+        }
+    }
+}
+
+/// Numbers for `IN (…)`, which may not be empty.
+pub(crate) fn listed(numbers: &[u64]) -> String {
+    let texts: Vec<String> = numbers.iter().map(u64::to_string).collect();
+    if texts.is_empty() { "NULL".to_owned() } else { texts.join(",") }
 }
 
 trait Connection: Send {
@@ -159,6 +215,19 @@ impl Db {
         self.0.execute(sql, values)
     }
 
+    /// Inserts `rows`, but none whose key is taken.
+    pub(crate) fn insert(&self, table: &str, columns: &str, rows: &[Vec<Cell<'_>>]) -> Result<()> {
+        for rows in rows.chunks(ROWS_AT_ONCE) {
+            let mut marks = (1..).map(|number| format!("${number}"));
+            let row = |row: &Vec<_>| marks.by_ref().take(row.len()).collect::<Vec<_>>().join(", ");
+            let marks = rows.iter().map(row).collect::<Vec<_>>().join("), (");
+            let sql =
+                format!("INSERT INTO {table} ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING");
+            self.execute(&sql, &rows.concat())?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn batch(&self, sql: &str) -> Result<()> {
         self.0.batch(sql)
     }
@@ -198,7 +267,7 @@ impl Db {
     pub(crate) fn resolve(&self, table: &'static str, given: &str) -> Result<String> {
         let prefix = given.trim().to_lowercase();
         let sql = format!(
-            "SELECT id FROM {table} WHERE id = ?1 OR id >= ?2 AND id < ?3 ORDER BY id LIMIT 2"
+            "SELECT id FROM {table} WHERE id = $1 OR id >= $2 AND id < $3 ORDER BY id LIMIT 2"
         );
         let rows = self.query(&sql, cells![given, &prefix, format!("{prefix}\u{10ffff}")])?;
         let (what, id) = (table.trim_end_matches('s'), given.to_owned());

@@ -35,14 +35,9 @@ fn migrate(client: &mut Client) -> std::result::Result<u32, postgres::Error> {
     )?;
     let found: i64 = client.query_typed_one("SELECT count(*) FROM migrations", &[])?.try_get(0)?;
     for (done, migration) in (1_i64..).zip(MIGRATIONS).skip(found as usize) {
-        let translated = migration
-            .replace("INTEGER PRIMARY KEY AUTOINCREMENT", "BIGSERIAL PRIMARY KEY")
-            .replace("INTEGER", "BIGINT")
-            .replace("BLOB", "BYTEA")
-            .replace("TEXT", "TEXT COLLATE \"C\"")
-            .replace(" STRICT", "");
-        client.batch_execute(&translated)?;
-        client.execute_typed("INSERT INTO migrations VALUES ($1)", &[(&done, Type::INT8)])?;
+        client.batch_execute(migration.postgres)?;
+        client
+            .execute_typed("INSERT INTO migrations (format) VALUES ($1)", &[(&done, Type::INT8)])?;
     }
     client.batch_execute("COMMIT").map(|()| found as u32)
 }
@@ -63,6 +58,7 @@ fn typed<'a>(values: &'a [Cell<'_>]) -> Vec<(&'a (dyn ToSql + Sync), Type)> {
     let type_of = |value: &Cell<'_>| match value {
         Cell::Null => Type::UNKNOWN,
         Cell::Int(_) => Type::INT8,
+        Cell::Real(_) => Type::FLOAT8,
         Cell::Text(_) => Type::TEXT,
         Cell::Blob(_) => Type::BYTEA,
     };
@@ -74,6 +70,7 @@ impl ToSql for Cell<'_> {
         match self {
             Cell::Null => Ok(IsNull::Yes),
             Cell::Int(number) => number.to_sql_checked(kind, out),
+            Cell::Real(number) => number.to_sql_checked(kind, out),
             // Its text cannot hold a zero byte. JSON escapes one, so only names are affected.
             Cell::Text(text) => text.replace('\0', "\u{fffd}").to_sql_checked(kind, out),
             Cell::Blob(bytes) => (&**bytes).to_sql_checked(kind, out),
@@ -91,6 +88,8 @@ fn row(found: &postgres::Row) -> std::result::Result<Row, postgres::Error> {
     let cell = |(at, column): (usize, &postgres::Column)| {
         let cell = match *column.type_() {
             Type::INT8 => found.try_get::<_, Option<i64>>(at)?.map(Cell::Int),
+            Type::INT4 => found.try_get::<_, Option<i32>>(at)?.map(|it| Cell::Int(it.into())),
+            Type::FLOAT8 => found.try_get::<_, Option<f64>>(at)?.map(Cell::Real),
             Type::BYTEA => found.try_get::<_, Option<Vec<u8>>>(at)?.map(|b| Cell::Blob(b.into())),
             _ => found.try_get::<_, Option<String>>(at)?.map(Cell::from),
         };
@@ -101,13 +100,13 @@ fn row(found: &postgres::Row) -> std::result::Result<Row, postgres::Error> {
 
 impl Connection for Postgres {
     fn query(&self, sql: &str, values: &[Cell<'_>]) -> Result<Vec<Row>> {
-        let found = self.client.borrow_mut().query_typed(&sql.replace('?', "$"), &typed(values));
+        let found = self.client.borrow_mut().query_typed(sql, &typed(values));
         let rows = found.and_then(|rows| rows.iter().map(row).collect());
         rows.map_err(|error| explain(&self.place, &error))
     }
 
     fn execute(&self, sql: &str, values: &[Cell<'_>]) -> Result<u64> {
-        let done = self.client.borrow_mut().execute_typed(&sql.replace('?', "$"), &typed(values));
+        let done = self.client.borrow_mut().execute_typed(sql, &typed(values));
         done.map_err(|error| explain(&self.place, &error))
     }
 

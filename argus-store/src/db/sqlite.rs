@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{ErrorCode, ToSql, TransactionBehavior, params_from_iter};
+use rusqlite::{ErrorCode, Params, Statement, ToSql, TransactionBehavior, params_from_iter};
 
 use super::folder::{self, CHECK_ACCESS, DATABASE};
 use super::{Cell, Connection, MIGRATIONS, Result, Row};
@@ -54,6 +54,7 @@ impl ToSql for Cell<'_> {
         let value = match self {
             Cell::Null => ValueRef::Null,
             Cell::Int(number) => ValueRef::Integer(*number),
+            Cell::Real(number) => ValueRef::Real(*number),
             Cell::Text(text) => ValueRef::Text(text.as_bytes()),
             Cell::Blob(bytes) => ValueRef::Blob(bytes),
         };
@@ -64,10 +65,20 @@ impl ToSql for Cell<'_> {
 fn cell(value: ValueRef<'_>) -> Cell<'static> {
     match value {
         ValueRef::Integer(number) => Cell::Int(number),
+        ValueRef::Real(number) => Cell::Real(number),
         ValueRef::Text(text) => String::from_utf8_lossy(text).into_owned().into(),
         ValueRef::Blob(bytes) => Cell::Blob(bytes.to_vec().into()),
         _ => Cell::Null,
     }
+}
+
+/// To SQLite `$2` is a name, and its place is where it first appears.
+fn in_order<'a>(statement: &Statement<'_>, values: &'a [Cell<'a>]) -> impl Params + use<'a> {
+    let value = |place| {
+        let number: usize = statement.parameter_name(place)?.get(1..)?.parse().ok()?;
+        values.get(number - 1)
+    };
+    params_from_iter((1..=statement.parameter_count()).filter_map(value).collect::<Vec<_>>())
 }
 
 impl Connection for Sqlite {
@@ -75,7 +86,8 @@ impl Connection for Sqlite {
         self.explained(|| {
             let mut statement = self.connection.prepare_cached(sql)?;
             let columns = statement.column_count();
-            let rows = statement.query_map(params_from_iter(values), |row| {
+            let values = in_order(&statement, values);
+            let rows = statement.query_map(values, |row| {
                 (0..columns)
                     .map(|at| row.get_ref(at).map(cell))
                     .collect::<rusqlite::Result<_>>()
@@ -87,7 +99,9 @@ impl Connection for Sqlite {
 
     fn execute(&self, sql: &str, values: &[Cell<'_>]) -> Result<u64> {
         self.explained(|| {
-            Ok(self.connection.prepare_cached(sql)?.execute(params_from_iter(values))? as u64)
+            let mut statement = self.connection.prepare_cached(sql)?;
+            let values = in_order(&statement, values);
+            Ok(statement.execute(values)? as u64)
         })
     }
 
@@ -112,7 +126,7 @@ fn migrate(connection: &mut rusqlite::Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "journal_mode", "WAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for (done, migration) in (1_u32..).zip(MIGRATIONS).skip(version(&transaction)? as usize) {
-        transaction.execute_batch(migration)?;
+        transaction.execute_batch(migration.sqlite)?;
         transaction.pragma_update(None, "user_version", done)?;
     }
     transaction.commit()

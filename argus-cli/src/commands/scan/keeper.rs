@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use argus_core::{Run, RunSummary, Value};
-use argus_store::{Remote, Store, StoreError};
+use argus_service::Remote;
+use argus_store::{Store, StoreError};
 use argus_watch::Options;
 
 use super::files::File;
@@ -34,10 +35,12 @@ impl<'a> Keeper<'a> {
     pub(crate) fn new(options: &'a Options, job: String) -> Self {
         let opened = match &options.store {
             _ if !options.persist_state => Ok(Place::Nowhere),
-            url if argus_store::is_server(url) => Remote::new(url).map(Place::Server),
-            place => {
-                Store::open_existing(place).map(|it| it.map_or(Place::Unopened, Place::Database))
-            }
+            url if argus_service::is_server(url) => Remote::new(url).map(Place::Server),
+            place => Store::open_existing(place).map(|found| {
+                found.map_or(Place::Unopened, |it| {
+                    Place::Database(it.with_prices(options.prices.clone()))
+                })
+            }),
         };
         let settings = serde_json::to_string(&(env!("CARGO_PKG_VERSION"), options)).ok();
         let settings =
@@ -61,6 +64,10 @@ impl<'a> Keeper<'a> {
             self.place =
                 Store::open(&self.options.store).map_or_else(Place::Failed, Place::Database);
         }
+        if run.summary.release.is_none() {
+            run.summary.release =
+                self.first_release(&run.summary.id).or(self.options.commit.clone());
+        }
         let saved = match &self.place {
             Place::Server(server) => server.save(run),
             Place::Database(store) => store.save(run).and_then(|id| {
@@ -73,6 +80,20 @@ impl<'a> Keeper<'a> {
         };
         if let Err(error) = saved {
             self.place = Place::Failed(error);
+        }
+    }
+
+    /// A run that is scanned again after a commit is still of the release that it was.
+    fn first_release(&self, id: &str) -> Option<String> {
+        let Place::Database(store) = &self.place else { return None };
+        self.options.commit.as_ref().and_then(|_| store.summary(id).ok()??.release)
+    }
+
+    /// Counts the new runs now, so that the next question need not.
+    pub(super) fn finish(&self) {
+        if let Place::Database(store) = &self.place {
+            // If this fails, that question does it.
+            let _ = store.catch_up();
         }
     }
 

@@ -72,6 +72,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         progress.show(&format!("judged {} runs", tally.runs));
         Ok(())
     })?;
+    keeper.finish();
     drop(progress);
     out.flush()?;
     troubles.extend(keeper.failure().filter(|_| tally.runs > 0).map(|error| {

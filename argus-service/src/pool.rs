@@ -2,9 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use argus_fleet::Prices;
 use argus_incident::{Hub, HubError, Orders, Progress, Report};
-
-use crate::{Store, StoreError};
+use argus_store::{Store, StoreError};
 
 const MOST_IDLE: usize = 8;
 
@@ -12,13 +12,14 @@ const MOST_IDLE: usize = 8;
 pub struct Pool {
     place: String,
     user: String,
+    prices: Prices,
     idle: Mutex<Vec<Store>>,
 }
 
 impl Pool {
     /// A pool on the store at `place`. As a [`Hub`], it records its agent as `user`.
-    pub fn new(place: &str, user: &str) -> Self {
-        Self { place: place.to_owned(), user: user.to_owned(), idle: Mutex::default() }
+    pub fn new(place: &str, user: &str, prices: Prices) -> Self {
+        Self { place: place.to_owned(), user: user.to_owned(), prices, idle: Mutex::default() }
     }
 
     /// Does `work` on a connection of its own.
@@ -28,8 +29,8 @@ impl Pool {
     ) -> Result<T, StoreError> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
-        let store =
-            spare.filter(|store| !store.is_stale()).map_or_else(|| Store::open(&self.place), Ok)?;
+        let open = || Store::open(&self.place).map(|store| store.with_prices(self.prices.clone()));
+        let store = spare.filter(|store| !store.is_stale()).map_or_else(open, Ok)?;
         let done = work(&store);
         match &done {
             // What ended one connection has most likely ended the others.

@@ -1,4 +1,4 @@
--- Written for SQLite. db/postgres.rs translates the types. Times are microseconds since 1970.
+-- Times are microseconds since 1970.
 
 CREATE TABLE runs (
     seq        INTEGER PRIMARY KEY AUTOINCREMENT,
