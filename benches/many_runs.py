@@ -33,7 +33,7 @@ QUESTIONS = [
 COPIED = {
     "runs": "seq id graph started_at failing words size nodes summary body",
     "run_facts": "seq id graph release started_at stored_at is_stored is_replay is_whole status "
-    "failing cause blamed rules_version prompt steps input_tokens output_tokens cost duration_ms "
+    "failing causes blamed rules_version prompt steps input_tokens output_tokens cost duration_ms "
     "time_bucket places",
     "run_uses": "seq kind name calls failures empties call_ms input_tokens output_tokens cost "
     "shape arguments",

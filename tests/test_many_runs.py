@@ -18,6 +18,7 @@ from playwright.sync_api import expect
 
 import argus
 from services import until
+from spans import request, spans_of
 from support import ROOT, assert_snapshot, chain, cli, cli_json, fine, traced
 from traffic import trace, write
 
@@ -126,6 +127,34 @@ def test_like_releases_and_too_few_runs_pass_the_gate():
     done = cli("compare")
     assert (done.returncode, "too few runs to tell" in done.stderr) == (0, True)
     assert "Nothing is worse" not in done.stdout
+
+
+def test_fixing_a_crash_is_no_regression_and_nor_is_a_false_alarm():
+    crashing = [trace(n, "1", error=CRASH if n % 2 else None) for n in range(80)]
+    scan([*crashing, *release("2", 100, 80)])
+    assert [change["worse"] for change in cli_json("compare")] == [False, False]
+    assert cli("compare", "2", "1").returncode == 1
+    cli_json("incidents", "false-alarm", "--run", f"{2:032x}", "--reason", "It is meant.")
+    assert cli("compare", "2", "1").returncode == 0
+
+
+def test_every_graph_at_work_is_compared_or_named():
+    pier = [
+        trace(n, "ab"[n // 30 % 2], agent="pier", error=CRASH * (n >= 150)) for n in range(120, 180)
+    ]
+    scan([*release("1", 0), *pier, *release("2", 200), trace(300, "2", agent="kiosk")])
+    done = cli("compare")
+    assert (done.returncode, "pier: " in done.stdout, "`kiosk`" in done.stderr) == (1, True, True)
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0, 1]])
+def test_a_trace_in_separate_scans(order):
+    spans = spans_of(trace(0))
+    for number, piece in enumerate(order):
+        done = cli("scan", write([request([spans[:2], spans[2:]][piece])]))
+        assert ("scan that file again" in done.stderr) == (number == 1 and piece == 0)
+    [run] = argus.runs(tool="check_ticket")
+    assert (run["usage"]["input_tokens"], "partial" in run["metadata"]) == (3000, False)
 
 
 def test_two_periods_and_their_labels():
@@ -279,6 +308,17 @@ def test_a_server_tells_of_a_worse_release_once_and_of_its_end(full, serve):
     assert [notice["event"] for notice in told] == ["regression", "resolved"]
     assert told[0]["text"].endswith(f"{hub.url}/incidents/{incident['id']}")
     assert 'argus_graph_runs{graph="desk"} 430' in hub.get("/metrics").text
+
+
+def test_a_rollback_ends_a_regression(full):
+    full.serve()
+    scan([*release("1", 0), *worse_release()])
+    incident = full.incident(stage="recommendation")
+    scan(release("1", 200, 200))
+    assert (
+        "rolled back"
+        in full.incident(id=incident["id"], stage="resolved")["history"][-1]["message"]
+    )
 
 
 def test_the_api_names_what_is_wrong_and_many_graphs_flood_nothing(full):

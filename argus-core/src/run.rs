@@ -178,6 +178,11 @@ impl RunSummary {
         self.alarms().min_by_key(distance)
     }
 
+    /// Whether it is made from a trace whose root has not come.
+    pub fn is_partial(&self) -> bool {
+        self.metadata.at("partial").as_bool() == Some(true)
+    }
+
     /// Whether any detection fired.
     pub fn is_failing(&self) -> bool {
         self.alarms().next().is_some()

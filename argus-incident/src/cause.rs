@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::hashed::digest_of;
 use crate::{Fault, Symptom};
 
+const MOST_IN_A_RUN: usize = 5;
+
 /// Runs with one cause are one incident. The wording of a message is no part of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -14,7 +16,7 @@ use crate::{Fault, Symptom};
 pub struct Cause {
     /// The graph.
     pub graph: String,
-    /// The rule that fired at the root cause.
+    /// The rule that fired.
     pub rule: String,
     /// The node, unless a tool is at fault.
     pub node: Option<String>,
@@ -37,9 +39,26 @@ fn without_ids(field: &str) -> String {
 }
 
 impl Cause {
-    /// That of a run in which a detection fired.
-    pub fn of(run: &Run) -> Option<Self> {
-        let alarm = run.summary.main_alarm()?;
+    /// That of the root cause of a run in which a detection fired, and then those of the alarms
+    /// that it does not account for.
+    pub fn all_of(run: &Run) -> Vec<Self> {
+        let Some(main) = run.summary.main_alarm() else { return Vec::new() };
+        let chain = run.summary.forensics.iter().flat_map(|found| &found.chain);
+        let is_apart = |alarm: &&Finding| {
+            alarm.step.is_some() && chain.clone().all(|link| link.step != alarm.step)
+        };
+        let mut causes = vec![Self::of(run, main)];
+        for cause in run.summary.alarms().filter(is_apart).map(|alarm| Self::of(run, alarm)) {
+            let is_at_the_same_place =
+                |known: &Self| (&known.node, &known.tool) == (&cause.node, &cause.tool);
+            if causes.len() < MOST_IN_A_RUN && !causes.iter().any(is_at_the_same_place) {
+                causes.push(cause);
+            }
+        }
+        causes
+    }
+
+    fn of(run: &Run, alarm: &Finding) -> Self {
         let mut cause = Self::named_by(&run.summary.graph, alarm);
         // The findings of store format 1 leave some parts to the step.
         let step = alarm.step.and_then(|index| run.steps.get(index as usize));
@@ -55,7 +74,7 @@ impl Cause {
             cause.tool = Some(call.name.clone());
             cause.node = None;
         }
-        Some(cause)
+        cause
     }
 
     /// As much as the finding itself tells.
@@ -100,8 +119,10 @@ impl Cause {
 
     /// The fault, as `run` shows it.
     pub fn fault(&self, run: &RunSummary) -> Option<Fault> {
-        let alarm = run.main_alarm()?;
-        let mut forensics = run.forensics.clone().unwrap_or_default();
+        let main = run.main_alarm()?;
+        let is_own = |alarm: &&Finding| Self::named_by(&run.graph, alarm) == *self;
+        let alarm = [main].into_iter().chain(run.alarms()).find(is_own).unwrap_or(main);
+        let mut forensics = run.forensics.clone().filter(|_| alarm == main).unwrap_or_default();
         let root = &mut forensics.root_cause;
         let said = if root.explanation.is_empty() { &alarm.message } else { &root.explanation };
         root.explanation = argus_core::excerpt(said, 399);

@@ -114,7 +114,7 @@ impl Regression {
         let said = format!("The release {after} does worse than {before}. {}", worse.join(" "));
         forensics.root_cause.explanation = excerpt(&said, 399);
         forensics.confidence = 0.9;
-        let key = digest_of(&("regression", graph, after))[..16].to_owned();
+        let key = format!("release-{}", &digest_of(&(graph, after))[..16]);
         let mut fault = Fault::new(key, Subject::graph(graph), forensics);
         let symptom =
             |said| Symptom::new(Subject::graph(graph), REGRESSION.finding(Severity::Warning, said));

@@ -11,6 +11,7 @@ use crate::run::Run;
 
 /// A fork waits for a write that is under way, so the caller does any longer waiting.
 const PATIENCE: Duration = Duration::from_millis(100);
+const RUNS_AT_ONCE: usize = 32;
 
 /// A store that opens when it is first written to.
 #[pyclass(frozen, module = "argus._native")]
@@ -76,8 +77,8 @@ impl Store {
             Some(store) => store,
             None => argus_store::Store::open_with_patience(&self.place, PATIENCE)?,
         };
-        for run in runs {
-            ids.push(store.save(&run.get().0)?);
+        for batch in runs.chunks(RUNS_AT_ONCE) {
+            ids.extend(store.save_all(batch.iter().map(|run| &run.get().0))?);
         }
         store.keep_to_size(size)?;
         *open = Some(store);

@@ -2,7 +2,7 @@
 
 use argus_fleet::Change;
 use argus_incident::Regression;
-use argus_store::{Filter, Stats, Store};
+use argus_store::{Filter, Page, Sort, Stats, Store, StoreError};
 
 use crate::Result;
 use crate::requests::Compare;
@@ -22,12 +22,34 @@ pub fn compare_new_releases(store: &Store) -> Result<()> {
         releases.retain(|release| release.runs >= FIRST_LOOK);
         let [.., before, newest] = &releases[..] else { continue };
         let stage = format!("{} {}", name(newest), (newest.runs / FIRST_LOOK).ilog2());
-        if looks < LOOKS_AT_ONCE && store.note_release_stage(&graph, &stage)? {
-            looks += 1;
-            look(store, &graph, before, newest)?;
+        if looks < LOOKS_AT_ONCE {
+            let compare = || look(store, &graph, before, newest);
+            looks += usize::from(store.once_at_stage(&graph, &stage, compare)?);
+        }
+    }
+    for incident in store.regressions()? {
+        if let Some(open) = &incident.regression
+            && was_rolled_back(store, &incident.subject.name, open)?
+        {
+            store.end_regression(&incident.id, &open.before)?;
         }
     }
     Ok(())
+}
+
+/// Whether the release before has run for a good while since the worse one last did.
+fn was_rolled_back(store: &Store, graph: &str, open: &Regression) -> Result<bool> {
+    let run_of = |release: &str, since, offset| {
+        let mut filter = Filter::default();
+        (filter.graph, filter.release) = (Some(graph.to_owned()), Some(release.to_owned()));
+        filter.since = since;
+        match store.list(&filter, Sort::Time, Page { limit: Some(1), offset }) {
+            Err(StoreError::NotFound { .. }) => Ok(None),
+            found => found.map(|mut runs| runs.pop()),
+        }
+    };
+    let last = run_of(&open.after, None, 0)?.map(|run| run.started_at);
+    Ok(run_of(&open.before, last, RUNS_TO_MAKE_GOOD as u32 - 1)?.is_some())
 }
 
 fn name(release: &Stats) -> &str {
@@ -53,7 +75,8 @@ fn look(store: &Store, graph: &str, before: &Stats, newest: &Stats) -> Result<()
         let (worse, causes) = (said(|it| it.worse), said(|it| it.measure.is_likely_cause()));
         store.note_regression(&regression.fault(graph, &worse, &causes), &regression)?;
     }
-    for (id, open) in store.regressions(graph)? {
+    let own = store.regressions()?.into_iter().filter(|incident| incident.subject.name == graph);
+    for (id, open) in own.filter_map(|incident| Some((incident.id, incident.regression?))) {
         let has_enough = newest.runs >= RUNS_TO_MAKE_GOOD.max(2 * open.runs);
         if has_enough
             && store.release(&open.before).is_ok()

@@ -19,20 +19,17 @@ impl Store {
         let latest =
             || Ok(self.db.first("SELECT max(seq) FROM runs", &[])?.map_or(0, |row| row.number(0)));
         let cursor = self.counter(CURSOR)?;
-        let recounts = self.db.query("SELECT seq, block, cause FROM recounts", &[])?;
+        let recounts = self.db.query("SELECT seq, block, causes FROM recounts", &[])?;
         if latest()? <= cursor && recounts.is_empty() {
             return Ok(());
         }
-        // PostgreSQL numbers a row before it commits, so wait for the writers that are under way.
-        let settled = self.db.transaction(|| {
-            self.db.batch(self.db.either("", "LOCK TABLE runs IN SHARE MODE"))?;
-            latest()
-        })?;
+        let settled = self.db.between_savings(latest)?;
         self.fill_in_facts(cursor, settled)?;
         self.adopt_incidents()?;
 
         let mut causes = self.causes_touched(cursor, settled)?;
-        causes.extend(recounts.iter().filter_map(|row| Some((row.some_text(2)?, true))));
+        let lost = recounts.iter().flat_map(|row| row.text(2).split_whitespace());
+        causes.extend(lost.map(|key| (key.to_owned(), true)));
         for batch in Vec::from_iter(causes).chunks(CAUSES_AT_ONCE) {
             let recount =
                 |(key, has_new_failures): &(String, bool)| self.recount(key, *has_new_failures);
@@ -49,18 +46,16 @@ impl Store {
 
     /// The causes that the runs in a range bear on, and whether one of them has each.
     fn causes_touched(&self, after: u64, up_to: u64) -> Result<BTreeMap<String, bool>> {
-        let sql = "SELECT DISTINCT cause, graph FROM run_facts WHERE seq > $1 AND seq <= $2";
+        let sql = "SELECT DISTINCT causes, graph FROM run_facts WHERE seq > $1 AND seq <= $2";
+        let rows = self.db.query(sql, cells![after, up_to])?;
         let mut causes = BTreeMap::new();
-        for row in self.db.query(sql, cells![after, up_to])? {
-            if let Some(cause) = row.some_text(0) {
-                causes.insert(cause, true);
-                continue;
-            }
+        for graph in rows.iter().map(|row| row.text(1)).collect::<BTreeSet<_>>() {
             let sql = "SELECT cause FROM incidents WHERE live = 1 AND scope = $1";
-            for standing in self.db.query(sql, cells![graph_scope(row.text(1))])? {
-                causes.entry(standing.text(0).to_owned()).or_insert(false);
-            }
+            let standing = self.db.query(sql, cells![graph_scope(graph)])?;
+            causes.extend(standing.iter().map(|row| (row.text(0).to_owned(), false)));
         }
+        let failed = rows.iter().flat_map(|row| row.text(0).split_whitespace());
+        causes.extend(failed.map(|key| (key.to_owned(), true)));
         Ok(causes)
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn name_of(kind: UseKind) -> &'static str {
 /// What is worked out from a run before a transaction begins.
 pub(crate) struct Extract {
     facts: Facts,
-    cause: Option<String>,
+    causes: Vec<String>,
     places: String,
     words: String,
 }
@@ -34,10 +34,10 @@ impl Extract {
     pub(crate) fn of(run: &Run) -> Result<Self> {
         let tools = run.calls().filter(|call| call.kind != CallKind::Model).map(|call| &call.name);
         let places: BTreeSet<_> = run.steps.iter().map(|step| &step.node).chain(tools).collect();
-        let counts = run.summary.replay.is_none() && !is_partial(&run.summary);
+        let counts = run.summary.replay.is_none() && !run.summary.is_partial();
         Ok(Self {
             facts: Facts::of(run),
-            cause: Cause::of(run).filter(|_| counts).map(|cause| cause.key()),
+            causes: Cause::all_of(run).iter().filter(|_| counts).map(Cause::key).collect(),
             places: json(&run.summary.id, &places)?,
             words: argus_fleet::words_of(run).join(" "),
         })
@@ -48,10 +48,6 @@ impl Extract {
         const ROW: usize = 80;
         (4 + self.facts.uses.len() + head.metadata.len()) * ROW + self.words.len() / 2
     }
-}
-
-pub(crate) fn is_partial(run: &RunSummary) -> bool {
-    run.metadata.at("partial").as_bool() == Some(true)
 }
 
 fn blamed_in(run: &RunSummary) -> Option<&str> {
@@ -69,7 +65,7 @@ impl Store {
         extract: &Extract,
         stored_at: Timestamp,
     ) -> Result<()> {
-        let Extract { facts, cause, places, words } = extract;
+        let Extract { facts, causes, places, words } = extract;
         let mut started_at = head.started_at.min(now());
         let sql = "SELECT seq, started_at FROM run_facts WHERE id = $1";
         if let Some(earlier) = self.db.first(sql, cells![&head.id])? {
@@ -80,7 +76,7 @@ impl Store {
         }
         let release = indexed(head.release.as_deref().unwrap_or_default());
         let columns = "seq, id, graph, release, thread_id, job, started_at, stored_at, is_stored, \
-                       is_replay, is_whole, status, failing, cause, blamed, rules_version, prompt, \
+                       is_replay, is_whole, status, failing, causes, blamed, rules_version, prompt, \
                        steps, input_tokens, output_tokens, cost, duration_ms, time_bucket, places";
         let row = cells![
             seq,
@@ -93,10 +89,10 @@ impl Store {
             stored_at,
             true,
             head.replay.is_some(),
-            !is_partial(head),
+            !head.is_partial(),
             head.status.to_string(),
             facts.is_failing,
-            cause.as_ref(),
+            causes.join(" "),
             blamed_in(head),
             &facts.rules_version,
             facts.prompt.as_ref(),
@@ -120,12 +116,11 @@ impl Store {
             "INSERT INTO run_words (rowid, words) VALUES ($1, string_to_array($2, ' '))",
         );
         self.db.execute(sql, cells![seq, words])?;
-        let Some(cause) = cause else { return Ok(()) };
         let hashed = |name: Option<String>| name.map(|name| Value::from(name).digest() >> 24);
         let (thread, user) = (hashed(head.thread_id.clone()), hashed(argus_fleet::user_of(head)));
-        let sql = "INSERT INTO failures (run_id, cause, started_at, release, thread, person)
-                   VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (run_id) DO UPDATE SET cause = $2";
-        self.db.execute(sql, cells![&head.id, cause, started_at, release, thread, user]).map(drop)
+        let row = |cause| cells![&head.id, cause, started_at, release, thread, user].to_vec();
+        let rows: Vec<_> = causes.iter().map(row).collect();
+        self.db.insert("failures", "run_id, cause, started_at, release, thread, person", &rows)
     }
 
     fn write_uses(&self, seq: u64, facts: &Facts) -> Result<()> {
@@ -168,8 +163,8 @@ impl Store {
         self.forget_content(seqs)?;
         let seqs = listed(seqs);
         self.db.batch(&format!(
-            "INSERT INTO recounts (block, cause)
-             SELECT DISTINCT seq / {BLOCK}, cause FROM run_facts WHERE seq IN ({seqs});
+            "INSERT INTO recounts (block, causes)
+             SELECT DISTINCT seq / {BLOCK}, causes FROM run_facts WHERE seq IN ({seqs});
              DELETE FROM run_facts WHERE seq IN ({seqs});
              DELETE FROM run_uses WHERE seq IN ({seqs});"
         ))

@@ -10,6 +10,7 @@ use crate::facts::Extract;
 use crate::runs::indexed;
 use crate::{Store, codec, now};
 
+const ADOPTED: &str = "adopted_incidents";
 const RUNS_AT_ONCE: u32 = 100;
 const TELL_EVERY: usize = 10_000;
 
@@ -26,7 +27,9 @@ impl Store {
         let next = format!(
             "SELECT id, summary, body, seq FROM runs WHERE seq > $1 AND seq <= $2 AND {lacking} ORDER BY seq LIMIT $3"
         );
-        let still_lacking = format!("SELECT 1 FROM runs WHERE seq = $1 AND {lacking}");
+        // The lock keeps a replica from replacing the run meanwhile.
+        let lock = self.db.either("", "FOR UPDATE");
+        let still_lacking = format!("SELECT 1 FROM runs WHERE seq = $1 AND {lacking} {lock}");
         let mut done = 0;
         loop {
             let rows = self.db.query(&next, cells![after, up_to, RUNS_AT_ONCE])?;
@@ -62,6 +65,9 @@ impl Store {
     /// Format 1 opened a new incident each time that a fault came back, and kept the faults of all
     /// a node's tools in one. The latest incident of each cause goes on, and the others are history.
     pub(crate) fn adopt_incidents(&self) -> Result<()> {
+        if self.setting(ADOPTED)?.is_some() {
+            return Ok(());
+        }
         let sql = "SELECT id, body FROM incidents WHERE cause IS NULL AND cluster IS NULL AND scope LIKE 'graph:%'
                    ORDER BY live DESC, last_seen DESC";
         self.db.execute("DELETE FROM incidents WHERE stage = 'detection'", &[])?;
@@ -72,14 +78,17 @@ impl Store {
                 row.record().ok().filter(|_| is_ours).map_or(Ok(()), |old| self.adopt(old))
             })?;
         }
-        Ok(())
+        self.set_setting(ADOPTED, "yes")
     }
 
     fn adopt(&self, old: Incident) -> Result<()> {
         let Some(alarm) = old.symptoms.first().map(|symptom| &symptom.finding) else {
             return Ok(());
         };
-        let latest = alarm.evidence.get_str("run").and_then(|id| Cause::of(&self.load(id).ok()?));
+        let latest = alarm
+            .evidence
+            .get_str("run")
+            .and_then(|id| Cause::all_of(&self.load(id).ok()?).into_iter().next());
         let cause = latest.unwrap_or_else(|| Cause::named_by(&old.subject.name, alarm));
         let key = cause.key();
         if old.is_muted(now()) || old.is_live() && !old.is_open() {
@@ -110,16 +119,17 @@ impl Store {
 
     /// A mute or a closure goes on holding for every other cause that the incident had taken in.
     fn hand_down(&self, old: &Incident, own: &str) -> Result<()> {
-        let sql = "SELECT DISTINCT cause FROM run_facts WHERE graph = $1 AND started_at BETWEEN $2 AND $3";
+        let sql = "SELECT DISTINCT causes FROM run_facts WHERE graph = $1 AND started_at BETWEEN $2 AND $3";
         let rows = self
             .db
             .query(sql, cells![indexed(&old.subject.name), old.first_seen, old.last_seen])?;
-        let keys: BTreeSet<String> = rows.iter().filter_map(|row| row.some_text(0)).collect();
+        let keys: BTreeSet<&str> =
+            rows.iter().flat_map(|row| row.text(0).split_whitespace()).collect();
         let place = |incident: &Incident| {
             let alarm = &incident.symptoms.first()?.finding;
             Some((alarm.kind.clone(), alarm.node.clone(), alarm.field.clone()))
         };
-        for key in keys.iter().filter(|key| *key != own) {
+        for key in keys.into_iter().filter(|key| *key != own) {
             let heir = self.unopened(key)?.filter(|heir| place(heir) == place(old));
             if let (Some(heir), None) = (heir, self.incident_of(key)?) {
                 let mut copy = old.clone();

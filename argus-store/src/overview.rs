@@ -51,15 +51,16 @@ impl Store {
             runs: row.number(2),
         };
         Ok(Overview {
-            periods: self.periods(Conditions::default(), start, length, count)?,
+            periods: self.periods(&Conditions::default(), "f.failing = 1", start, length, count)?,
             blamed: blamed.iter().map(blame).collect(),
         })
     }
 
-    /// Counts `runs` in each of `count` periods from `start` on.
+    /// Counts `runs`, and those that meet the condition `failed`, in each of `count` periods from `start` on.
     pub(crate) fn periods(
         &self,
-        runs: Conditions<'_>,
+        runs: &Conditions<'_>,
+        failed: &str,
         start: Timestamp,
         length: Duration,
         count: u32,
@@ -67,8 +68,9 @@ impl Store {
         let period = |from: Timestamp| {
             let within = "f.started_at >= ? AND f.started_at < ? AND f.is_replay = 0";
             let Conditions { sql, values } = runs.clone().with(within, cells![from, from + length]);
-            let sql =
-                format!("SELECT count(*), CAST(sum(failing) AS BIGINT) FROM run_facts f {sql}");
+            let sql = format!(
+                "SELECT count(*), count(CASE WHEN {failed} THEN 1 END) FROM run_facts f {sql}"
+            );
             let row = self.db.first(&sql, &values)?;
             let number = |column| row.as_ref().map_or(0, |row| row.number(column));
             Ok(Period { from, runs: number(0), failed: number(1) })

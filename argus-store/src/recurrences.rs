@@ -1,6 +1,6 @@
 //! Agents' incidents, counted from the rows of their runs.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use argus_core::Timestamp;
@@ -36,11 +36,12 @@ impl Store {
         Ok(self.db.sound_records(sql, cells![key])?.pop())
     }
 
-    /// The keys of the causes that people have marked as false alarms.
-    pub(crate) fn false_alarms(&self) -> Result<BTreeSet<String>> {
-        let sql = "SELECT cause FROM incidents WHERE cause IS NOT NULL AND resolution = $1";
-        let rows = self.db.query(sql, cells![Resolution::FalseAlarm.to_string()])?;
-        Ok(rows.iter().map(|row| row.text(0).to_owned()).collect())
+    /// The causes that people have marked as false alarms, by key.
+    pub(crate) fn false_alarms(&self) -> Result<BTreeMap<String, Cause>> {
+        let sql = "SELECT id, body FROM incidents WHERE cause IS NOT NULL AND resolution = $1";
+        let marked: Vec<Incident> =
+            self.db.sound_records(sql, cells![Resolution::FalseAlarm.to_string()])?;
+        Ok(marked.into_iter().filter_map(|it| Some((it.key, it.recurrence?.cause))).collect())
     }
 
     /// Brings the incident of the cause `key` up to date. `has_new_failures` is false if only
@@ -64,7 +65,7 @@ impl Store {
     pub(crate) fn unopened(&self, key: &str) -> Result<Option<Incident>> {
         let mut runs = self.examples_of(key)?.into_iter().filter_map(|id| self.load(&id).ok());
         Ok(runs.find_map(|run| {
-            let cause = Cause::of(&run).filter(|cause| cause.key() == key)?;
+            let cause = Cause::all_of(&run).into_iter().find(|cause| cause.key() == key)?;
             let mut incident =
                 Incident::dormant(&cause.fault(&run.summary)?, None, Timestamp::default());
             incident.recurrence = Some(Recurrence::of(cause));
@@ -81,10 +82,10 @@ impl Store {
                 run.summary.id
             ))
         };
-        let row = self
-            .db
-            .first("SELECT cause FROM failures WHERE run_id = $1", cells![&run.summary.id])?;
-        let key = row.ok_or_else(none)?.text(0).to_owned();
+        let row =
+            self.db.first("SELECT causes FROM run_facts WHERE id = $1", cells![&run.summary.id])?;
+        let main = row.as_ref().and_then(|row| row.text(0).split_whitespace().next());
+        let key = main.ok_or_else(none)?.to_owned();
         let mut incident = self.incident_of(&key)?.or(self.unopened(&key)?).ok_or_else(none)?;
         if let Some(count) = self.count(&incident, true)? {
             incident.advance(Event::Counted(&count), now())?;
@@ -118,8 +119,13 @@ impl Store {
             count.users = recurrence.users;
         }
         let last = count.seen.map_or(incident.last_seen, |(_, last)| last);
-        count.clean_runs_needed = self.clean_runs_needed(incident, cause, last, count.runs)?;
+        // Its rate can take long to find, and matters only when it fails or is about to end.
+        count.clean_runs_needed = recurrence.clean_runs_needed;
         count.clean_runs = self.clean_runs(cause, last, None, count.clean_runs_needed)?;
+        if has_new_failures || count.clean_runs >= count.clean_runs_needed {
+            count.clean_runs_needed = self.clean_runs_needed(incident, cause, last, count.runs)?;
+            count.clean_runs = self.clean_runs(cause, last, None, count.clean_runs_needed)?;
+        }
         Ok(Some(count))
     }
 
@@ -163,7 +169,7 @@ impl Store {
         Ok(self.db.query(&sql, &values)?.iter().map(|row| row.time(0)).collect())
     }
 
-    /// Counts clean runs between two moments, up to `enough`.
+    /// Counts the runs that came to their end without this cause, between two moments, up to `enough`.
     fn clean_runs(
         &self,
         cause: &Cause,
@@ -172,8 +178,10 @@ impl Store {
         enough: u64,
     ) -> Result<u64> {
         let clean =
-            "f.failing = 0 AND f.status = 'completed' AND f.is_whole = 1 AND f.is_replay = 0";
-        let runs = exposed(cause)?.with(clean, &[]).and("f.started_at > ?", Some(after));
+            "f.causes NOT LIKE ? AND f.status = 'completed' AND f.is_whole = 1 AND f.is_replay = 0";
+        let runs = exposed(cause)?
+            .with(clean, cells![format!("%{}%", cause.key())])
+            .and("f.started_at > ?", Some(after));
         let Conditions { sql, values } = runs.and("f.started_at < ?", before);
         let sql =
             format!("SELECT count(*) FROM (SELECT 1 FROM run_facts f {sql} LIMIT {enough}) clean");
@@ -203,7 +211,9 @@ impl Store {
         let failures = of_cause(incident).and("started_at <= ?", Some(last));
         let lately =
             self.share(cause, &self.failure_times(failures, "DESC", FAILURES_FOR_A_RATE)?)?;
-        Ok(clean_runs_to_recover(lately, runs))
+        let known = incident.recurrence.as_ref().map_or(0, |it| it.clean_runs_needed);
+        // Once its runs have been pruned, the rate that it had is all there is to go by.
+        Ok(if lately.part < 2 && known > 0 { known } else { clean_runs_to_recover(lately, runs) })
     }
 
     /// Whether the longest pause between the failures since the last count was an end.
@@ -247,24 +257,18 @@ impl Store {
         let width = length.as_micros() as u64;
         let start = Timestamp::from_micros(incident.first_seen.micros() / width * width);
         let count = (end.since(start).as_micros() as u64 / width + 1) as u32;
-        recurrence.rate = self.periods(
-            Conditions::default().and("f.graph = ?", Some(graph)),
-            start,
-            length,
-            count,
-        )?;
-        for period in &mut recurrence.rate {
-            let sql = "SELECT count(*) FROM failures WHERE cause = $1 AND started_at >= $2 AND started_at < $3";
-            let row = self.db.first(sql, cells![key, period.from, period.from + length])?;
-            period.failed = row.map_or(0, |row| row.number(0));
-            period.runs = period.runs.max(period.failed);
-        }
+        let runs = Conditions::default().and("f.graph = ?", Some(graph));
+        // A key is hexadecimal.
+        let failed = format!("f.causes LIKE '%{}%'", cause.key());
+        recurrence.rate = self.periods(&runs, &failed, start, length, count)?;
         Ok(())
     }
 }
 
+/// Its failures, without those that were pruned, as the clean runs around them were.
 fn of_cause(incident: &Incident) -> Conditions<'_> {
-    Conditions::default().and("cause = ?", Some(&incident.key))
+    let is_counted = "EXISTS (SELECT 1 FROM run_facts WHERE id = run_id)";
+    Conditions::default().and("cause = ?", Some(&incident.key)).with(is_counted, &[])
 }
 
 /// A length of time that people count in, and that is no shorter than `least`.

@@ -18,10 +18,11 @@ impl Store {
         })
     }
 
-    /// The ids of a graph's open regressions, each with its releases.
-    pub fn regressions(&self, graph: &str) -> Result<Vec<(String, Regression)>> {
-        let open = self.live(&graph_scope(graph))?.into_iter().filter(Incident::is_open);
-        Ok(open.filter_map(|incident| Some((incident.id, incident.regression?))).collect())
+    /// The regressions that are open.
+    pub fn regressions(&self) -> Result<Vec<Incident>> {
+        let sql =
+            "SELECT id, body FROM incidents WHERE cause >= 'release-' AND stage <> 'resolved'";
+        self.db.sound_records(sql, &[])
     }
 
     /// Ends a regression, since `release` does as well as the one before it.
@@ -29,12 +30,19 @@ impl Store {
         self.transition(|| self.incident(id), |_| Ok(Event::MadeGood(release))).map(drop)
     }
 
-    /// Notes that the newest release of `graph` has reached `stage`, and returns whether that is new.
-    pub fn note_release_stage(&self, graph: &str, stage: &str) -> Result<bool> {
+    /// Calls `compare`, unless that was done when the graph's releases were at this `stage`.
+    /// Returns whether it did.
+    pub fn once_at_stage(
+        &self,
+        graph: &str,
+        stage: &str,
+        compare: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
         let name = format!("compared:{}", graph_scope(graph));
         if self.setting(&name)?.as_deref() == Some(stage) {
             return Ok(false);
         }
+        compare()?;
         self.set_setting(&name, stage).map(|()| true)
     }
 }

@@ -61,7 +61,7 @@ impl Store {
         Ok(self.db.query(sql, values)?.iter().map(|row| row.number(0)).collect())
     }
 
-    /// Drops runs with their numbers and their labels.
+    /// Drops runs with their numbers, their labels and any spans that wait for more.
     pub(crate) fn drop_where(&self, condition: &str, values: &[Cell<'_>]) -> Result<u64> {
         let stored = self.seqs(&format!("SELECT seq FROM runs WHERE {condition}"), values)?;
         let sql = format!("SELECT seq FROM run_facts WHERE is_stored = 0 AND {condition}");
@@ -74,7 +74,12 @@ impl Store {
         seqs.chunks(RUNS_AT_ONCE).try_for_each(|seqs| {
             self.db.transaction(|| {
                 let ids = format!("SELECT id FROM run_facts WHERE seq IN ({})", listed(seqs));
-                self.db.batch(&format!("DELETE FROM labels WHERE run_id IN ({ids})"))?;
+                self.db.batch(&format!(
+                    "DELETE FROM labels WHERE run_id IN ({ids});
+                     DELETE FROM traces WHERE id IN ({ids});
+                     DELETE FROM spans WHERE trace_id IN ({ids});
+                     DELETE FROM secret_marks WHERE trace_id IN ({ids});"
+                ))?;
                 self.forget_facts(seqs)
             })
         })
@@ -96,7 +101,13 @@ impl Store {
             excess = excess.saturating_sub(run.number(1));
         }
         for seqs in dropped.chunks(RUNS_AT_ONCE) {
-            self.db.transaction(|| self.forget_content(seqs))?;
+            self.db.transaction(|| {
+                self.forget_content(seqs)?;
+                self.db.batch(&format!(
+                    "UPDATE run_uses SET arguments = '{{}}' WHERE seq IN ({})",
+                    listed(seqs)
+                ))
+            })?;
         }
         let sql = "SELECT seq FROM run_facts WHERE is_stored = 0 ORDER BY started_at DESC LIMIT $1 OFFSET $2";
         self.drop_whole(&self.seqs(sql, cells![u32::MAX, bytes / BYTES_FOR_A_DROPPED_RUN])?)?;

@@ -31,16 +31,23 @@ fn facts_in(row: &Row) -> Facts {
 }
 
 impl Store {
-    /// The facts of the newest whole runs, without replays. A run whose cause has been marked a
-    /// false alarm counts as clean.
+    /// The facts of the newest whole runs, without replays. What has been marked a false alarm
+    /// does not count as a failure.
     pub fn sample(&self, filter: &Filter, limit: u32) -> Result<Vec<Facts>> {
         let silenced = self.false_alarms()?;
         let rows = self.newest_facts(self.conditions(filter)?, limit)?;
         let mut runs = self.with_uses(&rows, "shape")?;
-        for (run, _) in
-            runs.iter_mut().zip(&rows).filter(|(_, row)| silenced.contains(row.text(13)))
-        {
-            (run.is_failing, run.has_crashed) = (false, false);
+        for (run, row) in runs.iter_mut().zip(&rows) {
+            let causes: Vec<_> =
+                row.text(13).split_whitespace().map(|key| silenced.get(key)).collect();
+            if !causes.is_empty() && causes.iter().all(Option::is_some) {
+                run.is_failing = false;
+                run.has_crashed = false;
+            }
+            for tool in causes.iter().flatten().filter_map(|cause| cause.tool.as_ref()) {
+                let blamed = run.uses.iter_mut().filter(|used| used.name == *tool);
+                blamed.for_each(|used| (used.failures, used.empties) = (0, 0));
+            }
         }
         Ok(runs)
     }
@@ -66,7 +73,7 @@ impl Store {
         let Conditions { sql, values } = runs.with("f.is_replay = 0 AND f.is_whole = 1", &[]);
         let sql = format!(
             "SELECT f.seq, f.id, is_stored, release, failing, status, rules_version, prompt,
-                    input_tokens + output_tokens, cost, duration_ms, steps, outcome, cause
+                    input_tokens + output_tokens, cost, duration_ms, steps, outcome, causes
              FROM run_facts f LEFT JOIN labels ON run_id = f.id {sql}
              ORDER BY f.started_at DESC LIMIT {limit}"
         );

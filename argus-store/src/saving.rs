@@ -3,7 +3,7 @@
 use argus_core::{Message, Role, Run, RunSummary, Status};
 
 use crate::db::{Result, cells, json};
-use crate::facts::{Extract, is_partial};
+use crate::facts::Extract;
 use crate::runs::indexed;
 use crate::{Store, StoreError, codec, now};
 
@@ -69,7 +69,7 @@ fn is_imported(run: &RunSummary) -> bool {
 /// How much of its trace or log an imported run has: whether its end, then how many entries.
 fn extent(run: &RunSummary) -> (bool, u64) {
     let spans = || run.metadata.at("spans").as_i64().map(i64::unsigned_abs);
-    (!is_partial(run), run.imported_size.or_else(spans).unwrap_or(0))
+    (!run.is_partial(), run.imported_size.or_else(spans).unwrap_or(0))
 }
 
 impl Store {
@@ -79,7 +79,14 @@ impl Store {
     /// its id, that one stays, and this one gets an id of its own.
     pub fn save(&self, run: &Run) -> Result<String> {
         let run = EncodedRun::new(run)?;
-        self.db.transaction(|| self.save_encoded(&run))
+        self.db.saving(|| self.save_encoded(&run))
+    }
+
+    /// Stores all of `runs` or none, which is quicker than one by one. Others wait meanwhile, so
+    /// give it a few dozen at most.
+    pub fn save_all<'a>(&self, runs: impl IntoIterator<Item = &'a Run>) -> Result<Vec<String>> {
+        let runs: Vec<_> = runs.into_iter().map(EncodedRun::new).collect::<Result<_>>()?;
+        self.db.saving(|| runs.iter().map(|run| self.save_encoded(run)).collect())
     }
 
     /// The caller holds a transaction.

@@ -46,8 +46,8 @@ pub struct Stats {
     pub p50_ms: f64,
     /// The time that 95% of them stay within.
     pub p95_ms: f64,
-    /// When the first started.
-    pub first_seen: Timestamp,
+    /// About when its runs began. A few with a wrong clock do not move this.
+    pub began_at: Timestamp,
     /// For a tool or a model, how often it was called.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<u64>,
@@ -89,16 +89,30 @@ fn sums_of(kind: &str) -> String {
 #[derive(Default)]
 struct Tally {
     stats: Stats,
-    /// The runs in each bucket, and the sum of their times.
-    buckets: BTreeMap<u64, (u64, f64)>,
+    buckets: BTreeMap<u64, Bucket>,
+}
+
+#[derive(Default)]
+struct Bucket {
+    runs: u64,
+    milliseconds: f64,
+    first_at: Option<Timestamp>,
+}
+
+/// The bucket in which `percent` of the runs have been passed.
+fn reaching<'a>(buckets: &[&'a Bucket], percent: u64) -> Option<&'a Bucket> {
+    let runs: u64 = buckets.iter().map(|bucket| bucket.runs).sum();
+    let mut passed = 0;
+    buckets.iter().copied().find(|bucket| {
+        passed += bucket.runs;
+        passed * 100 >= runs * percent
+    })
 }
 
 impl Tally {
     /// The row has two names, a bucket, and `SUMS`.
     fn add(&mut self, row: &Row, has_calls: bool) {
         let stats = &mut self.stats;
-        stats.first_seen =
-            if stats.runs == 0 { row.time(3) } else { stats.first_seen.min(row.time(3)) };
         stats.runs += row.number(4);
         stats.failed += row.number(5);
         stats.input_tokens += row.number(6);
@@ -111,22 +125,23 @@ impl Tally {
             *stats.calls.get_or_insert(0) += row.number(11);
             *stats.failed_calls.get_or_insert(0) += row.number(12);
         }
-        let (runs, milliseconds) = self.buckets.entry(row.number(2)).or_default();
-        *runs += row.number(4);
-        *milliseconds += row.real(10).unwrap_or_default();
+        let bucket = self.buckets.entry(row.number(2)).or_default();
+        bucket.runs += row.number(4);
+        bucket.milliseconds += row.real(10).unwrap_or_default();
+        bucket.first_at = bucket.first_at.into_iter().chain([row.time(3)]).min();
     }
 
     fn finish(self, group: String) -> Stats {
-        let percentile = |percent: u64| {
-            let (rank, mut passed) = ((self.stats.runs * percent).div_ceil(100), 0);
-            let reached = self.buckets.values().find(|(runs, _)| {
-                passed += runs;
-                passed >= rank
-            });
-            reached.map_or(0.0, |(runs, sum)| (sum / *runs as f64 * 1000.0).round() / 1000.0)
-        };
+        let mut buckets: Vec<&Bucket> = self.buckets.values().collect();
+        let [p50_ms, p95_ms] = [50, 95].map(|percent| {
+            let mean = reaching(&buckets, percent).map(|it| it.milliseconds / it.runs as f64);
+            (mean.unwrap_or(0.0) * 1000.0).round() / 1000.0
+        });
+        // A stray run is the first of only one bucket.
+        buckets.sort_by_key(|bucket| bucket.first_at);
+        let began_at = reaching(&buckets, 50).and_then(|it| it.first_at).unwrap_or_default();
         let group = Some(group).filter(|name| !name.is_empty());
-        Stats { group, p50_ms: percentile(50), p95_ms: percentile(95), ..self.stats }
+        Stats { group, p50_ms, p95_ms, began_at, ..self.stats }
     }
 }
 
@@ -145,11 +160,11 @@ impl Store {
         let mut groups: Vec<Stats> = self.tally(filter, by)?.into_iter().map(|it| it.1).collect();
         if let By::Day = by {
             for day in &mut groups {
-                day.group = Some(day.first_seen.to_the_second()[..10].to_owned());
+                day.group = Some(day.began_at.to_the_second()[..10].to_owned());
             }
         }
         groups.sort_by_key(|group| match by {
-            By::Day | By::Column("release") => std::cmp::Reverse(group.first_seen.micros()),
+            By::Day | By::Column("release") => std::cmp::Reverse(group.began_at.micros()),
             _ => std::cmp::Reverse(group.runs),
         });
         Ok(groups)
@@ -159,7 +174,7 @@ impl Store {
     pub fn releases(&self, filter: &Filter) -> Result<BTreeMap<String, Vec<Stats>>> {
         let mut graphs = BTreeMap::<String, Vec<Stats>>::new();
         let mut all = self.tally(filter, By::GraphAndRelease)?;
-        all.sort_by_key(|(_, release)| release.first_seen);
+        all.sort_by_key(|(_, release)| release.began_at);
         for (graph, release) in all.into_iter().filter(|(_, release)| release.group.is_some()) {
             graphs.entry(graph).or_default().push(release);
         }

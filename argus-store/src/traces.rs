@@ -39,7 +39,7 @@ impl Store {
         }
         // One order for all writers keeps PostgreSQL free of deadlocks.
         encoded.sort_by_key(|(batch, ..)| &batch.trace_id);
-        self.db.transaction(|| {
+        self.db.saving(|| {
             let mut refused = Vec::new();
             for (SpanBatch { trace_id, spans, secret_marks, has_root, .. }, packed, run) in &encoded {
                 let (soon, later) = (now() + AFTER_ROOT, now() + quiet);
@@ -66,6 +66,12 @@ impl Store {
         })
     }
 
+    /// The batches of a trace that are still kept, in no order.
+    pub fn spans_of(&self, trace_id: &str) -> Result<Vec<Vec<u8>>> {
+        let rows = self.db.query("SELECT body FROM spans WHERE trace_id = $1", cells![trace_id])?;
+        Ok(rows.iter().filter_map(|row| zstd::decode_all(row.bytes(0)).ok()).collect())
+    }
+
     /// The marks of the secrets that the trace's stored batches have shown.
     pub fn secret_marks(&self, trace_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT mark FROM secret_marks WHERE trace_id = $1";
@@ -82,14 +88,10 @@ impl Store {
         let due = self.db.query(sql, cells![now(), TRACES_AT_ONCE])?;
         for trace in &due {
             let (id, batches) = (trace.text(0), trace.number(1));
-            let rows = self.db.query("SELECT body FROM spans WHERE trace_id = $1", cells![id])?;
-            let run = analyse(
-                id,
-                rows.iter().filter_map(|row| zstd::decode_all(row.bytes(0)).ok()).collect(),
-            )?;
+            let run = analyse(id, self.spans_of(id)?)?;
             let run = run.as_ref().map(EncodedRun::new).transpose()?;
             // If more spans came, or another replica was first, this result is dropped.
-            self.db.transaction(|| {
+            self.db.saving(|| {
                 let sql = "UPDATE traces SET due_at = NULL WHERE id = $1 AND batches = $2 AND due_at IS NOT NULL";
                 let is_current = self.db.execute(sql, cells![id, batches])? == 1;
                 run.iter().filter(|_| is_current).try_for_each(|run| self.save_encoded(run).map(drop))

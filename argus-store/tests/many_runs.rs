@@ -105,6 +105,48 @@ fn a_false_alarm_silences_its_own_cause(store: Store) {
     assert_eq!(states(&store), [(None, 2), (None, 7)]);
 }
 
+fn a_false_alarm_hides_no_other_alarm_of_its_runs(store: Store) {
+    save(
+        &store,
+        (0..4).map(|number| {
+            let mut run = failed(number, "KeyError");
+            let mut other = run.summary.detections[0].clone();
+            (other.node, other.step) = (Some("ship".to_owned()), Some(1));
+            run.summary.detections.extend((number > 0).then_some(other));
+            run
+        }),
+    );
+    store.mark_false_alarm("run-3", "ada", "It is meant.").unwrap();
+    assert_eq!(states(&store), [(None, 3), (Some(Resolution::FalseAlarm), 4)]);
+    assert_eq!(
+        store.sample(&Filter::default(), 9).unwrap().iter().filter(|it| it.is_failing).count(),
+        3
+    );
+}
+
+fn pruning_does_not_make_a_rare_fault_look_frequent(store: Store) {
+    save(&store, traffic(0..201, 20));
+    let mut keep = Retention::default();
+    keep.count = Some(1);
+    store.prune(keep).unwrap();
+    save(&store, (201..240).map(clean));
+    assert_eq!(states(&store), [(None, 11)]);
+}
+
+fn a_run_with_a_wrong_clock_does_not_reorder_releases(store: Store) {
+    save(
+        &store,
+        (0..100).map(|number| {
+            let mut run = clean(number);
+            run.summary.release =
+                Some(if (1..50).contains(&number) { "old" } else { "new" }.into());
+            run
+        }),
+    );
+    let releases = &store.releases(&Filter::default()).unwrap()["shop"];
+    assert_eq!(releases.iter().flat_map(|it| &it.group).collect::<Vec<_>>(), ["old", "new"]);
+}
+
 fn a_surge_is_told_once(store: Store) {
     save(&store, traffic(0..400, 40));
     save(&store, traffic(400..460, 2));
@@ -218,6 +260,9 @@ on_both! {
     a_run_that_turns_out_clean_leaves_its_incident
     a_closure_holds_until_the_fault_has_ended
     a_false_alarm_silences_its_own_cause
+    a_false_alarm_hides_no_other_alarm_of_its_runs
+    pruning_does_not_make_a_rare_fault_look_frequent
+    a_run_with_a_wrong_clock_does_not_reorder_releases
     a_surge_is_told_once
     many_new_causes_send_few_notices
     dropping_runs_changes_no_incident_and_dropping_for_size_no_rate

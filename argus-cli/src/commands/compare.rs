@@ -14,10 +14,10 @@ const MOST_GRAPHS_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A release, or a period such as 2026-03-01..2026-03-08 [default: the last but one]
+    /// A release, or a period such as 2026-03-01..2026-03-08 [default: the last two releases]
     #[arg(requires = "after")]
     before: Option<String>,
-    /// Another [default: the last release]
+    /// The later one
     after: Option<String>,
     /// Compare the latest period of this length, such as 1d, with the one before it
     #[arg(long, value_parser = humantime::parse_duration, value_name = "TIME", conflicts_with = "before")]

@@ -64,7 +64,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
     }
     if !context.json && groups.iter().any(|group| group.unpriced_runs > 0) {
         remark(&format!(
-            "a cost with + leaves out runs of a model that has no price; add it under `prices` (built in: {})",
+            "a cost with + leaves out runs of a model that has no price; add it under `prices`, for new runs and those that you scan again (built in: {})",
             argus_fleet::Prices::source()
         ));
     }

@@ -45,15 +45,29 @@ fn mapped<'a, T>(uses: &Sides<'a, &Use>, value: impl Fn(&Use) -> Option<T>) -> S
 pub(super) fn test(pair: &Pair, notes: &mut Vec<String>) -> Vec<Test> {
     let ask = |measure| Question { graph: &pair.graph, measure, tool: None };
     let passed = sides(pair, |run| run.outcome.map(|outcome| outcome == Outcome::Pass));
-    let positive = |value: f64| Some(value).filter(|value| *value > 0.0);
+    // A run that fails often stops early, and it is no regression that a fixed one goes on.
+    let [failed, fails] = [&pair.before, &pair.after]
+        .map(|runs| runs.iter().map(|run| run.is_failing).collect::<Share>().rate());
+    let sizes = |size: fn(&Facts) -> Option<f64>| {
+        let is_whole = |run: &Facts| !(run.has_crashed || run.is_failing && fails < failed);
+        sides(pair, |run| size(run).filter(|_| is_whole(run)))
+    };
+    let [is_priced, stays_priced] = sides(pair, |run| run.cost_usd).map(|side| !side.is_empty());
+    if is_priced != stays_priced {
+        let graph = excerpt(&pair.graph, 80);
+        notes.push(format!(
+            "The cost of `{graph}` was not compared, since one side's model has no price."
+        ));
+    }
+    let tokens = sizes(|run| (run.tokens > 0).then_some(run.tokens as f64));
+    let times = sizes(|run| (run.duration_ms > 0.0).then_some(run.duration_ms));
     let mut tests = vec![
         failure_rate(pair, notes),
         ask(Measure::Outcome).share(&passed, "The share of labelled runs that pass"),
-        ask(Measure::Tokens)
-            .size(&sides(pair, |run| positive(run.tokens as f64)), "Tokens for a run"),
-        ask(Measure::Cost).size(&sides(pair, |run| run.cost_usd), "The cost of a run"),
-        ask(Measure::Duration).size(&sides(pair, |run| positive(run.duration_ms)), "A run's time"),
-        ask(Measure::Steps).size(&sides(pair, |run| Some(run.steps as f64)), "Steps for a run"),
+        ask(Measure::Tokens).size(&tokens, "Tokens for a run"),
+        ask(Measure::Cost).size(&sizes(|run| run.cost_usd), "The cost of a run"),
+        ask(Measure::Duration).size(&times, "A run's time"),
+        ask(Measure::Steps).size(&sizes(|run| Some(run.steps as f64)), "Steps for a run"),
     ];
     // A model may make up any number of names.
     let is_common = |uses: &Sides<'_, &Use>| uses[0].len() + uses[1].len() >= FEWEST;

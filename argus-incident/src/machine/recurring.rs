@@ -93,10 +93,15 @@ impl Turn<'_> {
         self.incident.last_seen = self.now;
         let runs = self.incident.regression.as_ref().map_or(regression.runs, |first| first.runs);
         self.incident.regression = Some(Regression { runs, ..regression.clone() });
-        if self.incident.stage == Stage::Detection {
-            self.incident.stage = Stage::Recommendation;
+        let has_recovered = self.incident.resolution == Some(Resolution::Recovered);
+        if self.incident.stage == Stage::Detection || has_recovered {
+            (self.incident.stage, self.incident.resolution) = (Stage::Recommendation, None);
             self.note("Detected.");
-            self.notify("regression", "", &fault.forensics.root_cause.explanation);
+            self.notify(
+                "regression",
+                &regression.runs.to_string(),
+                &fault.forensics.root_cause.explanation,
+            );
         }
     }
 
@@ -104,7 +109,10 @@ impl Turn<'_> {
         if let Some(regression) =
             self.incident.regression.as_ref().filter(|_| self.incident.is_open())
         {
-            let why = format!("The release {release} does as well as {}.", regression.before);
+            let why = match release == regression.before {
+                true => format!("It has been rolled back to {release}."),
+                false => format!("The release {release} does as well as {}.", regression.before),
+            };
             self.resolve(Resolution::Recovered, &why);
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use argus_core::{Run, Timestamp};
 use argus_fleet::{Change, Comparison, Facts, Pair};
 use argus_store::Capability::View;
-use argus_store::{Filter, Stats, Store, StoreError, Token};
+use argus_store::{Filter, Page, Sort, Stats, Store, StoreError, Token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,13 +15,13 @@ use crate::{Request, Result, Route};
 
 /// The runs of a side that are read, shared among its graphs. More would show no change that
 /// is large enough to matter.
-const RUNS_ON_A_SIDE: u32 = 10_000;
+const RUNS_ON_A_SIDE: u32 = 5000;
 const FEWEST_FOR_A_GRAPH: u32 = 2000;
 const MOST_GRAPHS: usize = 100;
 const PROMPTS_ON_A_SIDE: usize = 4;
 
-/// Finds what changed between two releases or two periods. By default they are the release that
-/// first ran last, and the one before it.
+/// Finds what changed between two releases or two periods. By default they are each graph's
+/// last two releases.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Compare {
     /// A release, or a period as `FROM..TO`, with dates or times.
@@ -84,9 +84,12 @@ fn runs_of(side: &str, graph: Option<&String>) -> Filter {
     filter
 }
 
+/// The graphs to compare, and the names of others that ran lately.
+type Chosen = (Vec<Sides>, Vec<String>);
+
 impl Compare {
     pub(crate) fn of(&self, store: &Store) -> Result<Compared> {
-        let mut sides = match (&self.before, &self.after) {
+        let (mut sides, passed_over) = match (&self.before, &self.after) {
             (Some(before), Some(after)) => self.named(store, before, after)?,
             (None, None) => self.latest(store)?,
             _ => {
@@ -118,10 +121,21 @@ impl Compare {
                 "Only the {MOST_GRAPHS} graphs with the most runs were compared, and not {left_out} others."
             ));
         }
+        if !passed_over.is_empty() {
+            let names = argus_core::excerpt(&passed_over.join("`, `"), 300);
+            comparison.notes.push(format!(
+                "These graphs did not run on both sides, and were not compared: `{names}`."
+            ));
+        }
         Ok(Compared { sides, comparison })
     }
 
-    fn named(&self, store: &Store, before: &str, after: &str) -> Result<Vec<Sides>> {
+    fn named(&self, store: &Store, before: &str, after: &str) -> Result<Chosen> {
+        if before.trim() == after.trim() {
+            return Err(StoreError::Invalid(format!(
+                "both sides are `{before}`; name two different ones"
+            )));
+        }
         let counts = |side| -> Result<BTreeMap<String, u64>> {
             let graphs = store.stats(&runs_of(side, self.graph.as_ref()), "graph")?.into_iter();
             Ok(graphs.map(|graph| (graph.group.unwrap_or_default(), graph.runs)).collect())
@@ -130,37 +144,49 @@ impl Compare {
         if let Some(graph) = self.graph.clone().filter(|_| earlier.is_empty() && later.is_empty()) {
             return Err(StoreError::NotFound { what: "graph", id: graph });
         }
+        let alone = later.keys().filter(|graph| !earlier.contains_key(*graph)).cloned().collect();
         let both = earlier.into_iter().filter_map(|(graph, runs)| {
             let runs = [runs, *later.get(&graph)?];
             Some(Sides { graph, before: before.to_owned(), after: after.to_owned(), runs })
         });
-        Ok(both.collect())
+        Ok((both.collect(), alone))
     }
 
-    /// The graphs of the newest release, each with its own release before.
-    fn latest(&self, store: &Store) -> Result<Vec<Sides>> {
+    /// The last two releases of each graph that is still at work.
+    fn latest(&self, store: &Store) -> Result<Chosen> {
         let mut filter = Filter::default();
         filter.graph.clone_from(&self.graph);
         let graphs = store.releases(&filter)?;
         let name = |release: &Stats| release.group.clone().unwrap_or_default();
         let pairs =
             graphs.iter().filter_map(|(graph, releases)| Some((graph, releases.last_chunk()?)));
-        let newest = pairs.clone().max_by_key(|(_, [_, after])| after.first_seen);
-        let Some((_, [_, newest])) = newest else {
+        let newest = pairs.clone().max_by_key(|(_, [_, after])| after.began_at);
+        let Some((_, [previous, _])) = newest else {
             let whose =
                 self.graph.as_ref().map_or("no graph has".into(), |it| format!("`{it}` has not"));
             return Err(StoreError::Invalid(format!(
                 "{whose} run in two releases; set the `release` option, or name two periods"
             )));
         };
-        let sides = pairs.filter(|(_, [_, after])| after.group == newest.group);
+        // A graph that has been retired must not fail the gate for ever.
+        filter.since = Some(previous.began_at);
+        let is_at_work = |graph: &String| {
+            let mut filter = filter.clone();
+            filter.graph = Some(graph.clone());
+            !store.list(&filter, Sort::Time, Page::first(1)).is_ok_and(|runs| runs.is_empty())
+        };
+        let is_new =
+            |releases: &[Stats]| matches!(releases, [only] if only.began_at > previous.began_at);
+        let alone = graphs.iter().filter(|(_, releases)| is_new(releases));
+        let sides = pairs
+            .filter(|(graph, [_, after])| after.began_at >= previous.began_at || is_at_work(graph));
         let sides = sides.map(|(graph, [before, after])| Sides {
             graph: graph.clone(),
             before: name(before),
             after: name(after),
             runs: [before.runs, after.runs],
         });
-        Ok(sides.collect())
+        Ok((sides.collect(), alone.map(|(graph, _)| graph.clone()).collect()))
     }
 }
 

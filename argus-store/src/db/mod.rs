@@ -247,20 +247,35 @@ impl Db {
 
     /// All of `work`, or none.
     pub(crate) fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.batch(self.either("BEGIN IMMEDIATE", BEGIN_ON_POSTGRES))?;
-        let done = work().and_then(|result| self.batch("COMMIT").map(|()| result));
-        if done.is_err() {
-            let _ = self.batch("ROLLBACK");
-        }
-        done
+        self.locking("", work)
     }
 
     /// A transaction that no other such transaction overlaps, in any process.
     pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction(|| {
-            self.batch(self.either("", "SELECT pg_advisory_xact_lock(7001)"))?;
-            work()
-        })
+        self.locking("SELECT pg_advisory_xact_lock(7001)", work)
+    }
+
+    /// A transaction that adds runs.
+    pub(crate) fn saving<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.locking("SELECT pg_advisory_xact_lock_shared(7002)", work)
+    }
+
+    /// Waits until none of those is under way. PostgreSQL numbers a row before it commits, so
+    /// only then is every run up to the highest number there.
+    pub(crate) fn between_savings<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.locking("SELECT pg_advisory_xact_lock(7002)", work)
+    }
+
+    /// SQLite has one writer at a time, and needs no `lock`.
+    fn locking<T>(&self, lock: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let begun =
+            self.batch(self.either("BEGIN IMMEDIATE", &format!("{BEGIN_ON_POSTGRES}; {lock}")));
+        let done =
+            begun.and_then(|()| work()).and_then(|result| self.batch("COMMIT").map(|()| result));
+        if done.is_err() {
+            let _ = self.batch("ROLLBACK");
+        }
+        done
     }
 
     /// The one id in `table` that is `given`, or starts with it.

@@ -119,6 +119,7 @@ impl<'a> RelayedRuns<'a> {
         let keeper =
             self.keeper.get_or_insert_with(|| Keeper::new(self.watch.options(), self.job.clone()));
         keeper.save(&mut run);
+        keeper.flush();
         let (summary, is_stored) =
             (run.summary, self.watch.options().persist_state && keeper.failure().is_none());
         if let Some(why) = keeper.failure() {

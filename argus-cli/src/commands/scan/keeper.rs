@@ -10,6 +10,9 @@ use argus_watch::Options;
 
 use super::files::File;
 
+/// Short runs are stored several at a time, since a commit costs more than their rows.
+const STEPS_AT_ONCE: usize = 300;
+
 enum Place {
     /// A store is made only once there is a run for it.
     Unopened,
@@ -29,6 +32,7 @@ pub(crate) struct Keeper<'a> {
     stamps: HashMap<PathBuf, (PathBuf, String)>,
     /// The runs of the file that is being read.
     ids: Vec<(String, Option<u64>)>,
+    waiting: Vec<Run>,
 }
 
 impl<'a> Keeper<'a> {
@@ -46,7 +50,15 @@ impl<'a> Keeper<'a> {
         let settings =
             settings.filter(|_| options.plugins.is_empty()).map(|text| Value::from(text).digest());
         let place = opened.unwrap_or_else(Place::Failed);
-        Self { options, job, place, settings, stamps: HashMap::new(), ids: Vec::new() }
+        Self {
+            options,
+            job,
+            place,
+            settings,
+            stamps: HashMap::new(),
+            ids: Vec::new(),
+            waiting: Vec::new(),
+        }
     }
 
     /// The runs that an earlier scan made of `file`, if nothing has changed since.
@@ -68,10 +80,21 @@ impl<'a> Keeper<'a> {
             run.summary.release =
                 self.first_release(&run.summary.id).or(self.options.commit.clone());
         }
+        self.waiting.push(run.clone());
+        if self.waiting.iter().map(|run| run.steps.len() + 5).sum::<usize>() >= STEPS_AT_ONCE {
+            self.flush();
+        }
+    }
+
+    /// Stores the runs that `save` has held back.
+    pub(crate) fn flush(&mut self) {
+        let runs = std::mem::take(&mut self.waiting);
         let saved = match &self.place {
-            Place::Server(server) => server.save(run),
-            Place::Database(store) => store.save(run).and_then(|id| {
-                self.ids.push((id, run.summary.imported_size));
+            _ if runs.is_empty() => Ok(()),
+            Place::Server(server) => runs.iter().try_for_each(|run| server.save(run)),
+            Place::Database(store) => store.save_all(&runs).and_then(|ids| {
+                self.ids
+                    .extend(ids.into_iter().zip(runs.iter().map(|it| it.summary.imported_size)));
                 // A server keeps PostgreSQL to its size, where measuring it takes longer.
                 let is_folder = !self.options.store.contains("://");
                 if is_folder { store.keep_to_size(self.options.max_store_size) } else { Ok(()) }
@@ -90,7 +113,8 @@ impl<'a> Keeper<'a> {
     }
 
     /// Counts the new runs now, so that the next question need not.
-    pub(super) fn finish(&self) {
+    pub(super) fn finish(&mut self) {
+        self.flush();
         if let Place::Database(store) = &self.place {
             // If this fails, that question does it.
             let _ = store.catch_up();
@@ -99,6 +123,7 @@ impl<'a> Keeper<'a> {
 
     /// `is_settled` says that the runs saved since the last file are all that this one holds.
     pub(super) fn end_file(&mut self, file: &File, is_settled: bool) {
+        self.flush();
         let (ids, stamp) = (std::mem::take(&mut self.ids), self.stamps.remove(&file.path));
         if let (Place::Database(store), Some((path, stamp)), true) =
             (&self.place, stamp, is_settled && !ids.is_empty())

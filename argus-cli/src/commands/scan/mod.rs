@@ -1,5 +1,6 @@
 mod files;
 mod keeper;
+mod pieces;
 mod pipeline;
 mod tally;
 

@@ -9,6 +9,7 @@ use argus_import::{ImportError, Importer, Reading};
 use argus_watch::Watch;
 
 use super::files::File;
+use super::pieces::Pieces;
 use crate::context::now;
 
 /// Runs wait in a queue of this many places. A long run takes more of them, up to half, so that
@@ -64,11 +65,17 @@ fn read_all<'a: 'scope, 'scope>(
             return;
         }
     }
-    let traces = importer.traces.by_id.into_iter().filter_map(|(id, trace)| trace.transcript(&id));
-    for transcript in traces {
-        if !judge(None, transcript) {
+    let mut pieces = Pieces::new(watch.options());
+    for (id, trace) in importer.traces.by_id {
+        if pieces.join(&id, trace).is_some_and(|transcript| !judge(None, transcript)) {
             return;
         }
+    }
+    if pieces.unjoined > 0 {
+        let traces = crate::terminal::count(pieces.unjoined, "trace");
+        crate::remark(&format!(
+            "the rest of {traces} was scanned earlier, with the root; scan that file again to join them"
+        ));
     }
 }
 

@@ -14,7 +14,7 @@ CREATE TABLE run_facts (
     is_whole BIGINT NOT NULL,
     status TEXT COLLATE "C" NOT NULL,
     failing BIGINT NOT NULL,
-    cause TEXT COLLATE "C",
+    causes TEXT COLLATE "C" NOT NULL,
     blamed TEXT COLLATE "C",
     rules_version TEXT COLLATE "C" NOT NULL,
     prompt TEXT COLLATE "C",
@@ -66,12 +66,13 @@ CREATE INDEX words_of_runs ON run_words USING gin (words);
 CREATE TABLE labels (run_id TEXT COLLATE "C" NOT NULL PRIMARY KEY, outcome TEXT COLLATE "C" NOT NULL, note TEXT COLLATE "C");
 
 CREATE TABLE failures (
-    run_id TEXT COLLATE "C" NOT NULL PRIMARY KEY,
+    run_id TEXT COLLATE "C" NOT NULL,
     cause TEXT COLLATE "C" NOT NULL,
     started_at BIGINT NOT NULL,
     release TEXT COLLATE "C" NOT NULL,
     thread BIGINT,
-    person BIGINT
+    person BIGINT,
+    PRIMARY KEY (run_id, cause)
 );
 
 CREATE INDEX failures_by_cause ON failures (cause, started_at);
@@ -101,7 +102,7 @@ CREATE INDEX totals_by_block ON totals (kind, block);
 CREATE TABLE recounts (
     seq BIGSERIAL PRIMARY KEY,
     block BIGINT NOT NULL,
-    cause TEXT COLLATE "C"
+    causes TEXT COLLATE "C" NOT NULL
 );
 
 ALTER TABLE incidents ADD COLUMN cause TEXT COLLATE "C";

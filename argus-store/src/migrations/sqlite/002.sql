@@ -16,7 +16,7 @@ CREATE TABLE run_facts (
     is_whole      INTEGER NOT NULL, -- 0 for a trace whose root has not come
     status        TEXT    NOT NULL,
     failing       INTEGER NOT NULL,
-    cause         TEXT,
+    causes        TEXT    NOT NULL, -- their keys, with spaces between
     blamed        TEXT,
     rules_version TEXT    NOT NULL,
     prompt        TEXT,
@@ -72,12 +72,13 @@ CREATE TABLE labels (run_id TEXT NOT NULL PRIMARY KEY, outcome TEXT NOT NULL, no
 
 -- Each run that counts for an incident. A row stays when its run is dropped.
 CREATE TABLE failures (
-    run_id     TEXT    NOT NULL PRIMARY KEY,
+    run_id     TEXT    NOT NULL,
     cause      TEXT    NOT NULL,
     started_at INTEGER NOT NULL,
     release    TEXT    NOT NULL,
     thread     INTEGER,          -- a hash, which is enough to count them
-    person     INTEGER           -- the same, of the user
+    person     INTEGER,          -- the same, of the user
+    PRIMARY KEY (run_id, cause)
 ) STRICT;
 
 CREATE INDEX failures_by_cause ON failures (cause, started_at);
@@ -107,9 +108,9 @@ CREATE INDEX totals_by_block ON totals (kind, block);
 
 -- The blocks and causes that have lost a run since they were last counted.
 CREATE TABLE recounts (
-    seq   INTEGER PRIMARY KEY AUTOINCREMENT,
-    block INTEGER NOT NULL,
-    cause TEXT
+    seq    INTEGER PRIMARY KEY AUTOINCREMENT,
+    block  INTEGER NOT NULL,
+    causes TEXT    NOT NULL
 ) STRICT;
 
 -- For an agent's incident, the key of its cause or its regression.
