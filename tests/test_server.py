@@ -115,8 +115,9 @@ def test_the_api_is_as_its_document_says(full):
         )
         if shape:
             url = path.replace("{id}", incident["id"] if "incidents" in path else "last")
+            query = {"a": "last", "b": "last"} if "diff" in path else {}
             jsonschema.validate(
-                hub.get(url, params={"a": "last", "b": "last"}).raise_for_status().json(),
+                hub.get(url, params=query).raise_for_status().json(),
                 shape["schema"] | {"components": document["components"]},
             )
     assert "at most 1000" in hub.get("/api/v1/runs?limit=1001").json()["error"]

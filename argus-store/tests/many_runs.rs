@@ -155,7 +155,7 @@ fn a_surge_is_told_once(store: Store) {
 }
 
 fn many_new_causes_send_few_notices(store: Store) {
-    save(&store, (0..200).map(|n| failed(n, &format!("Error{}", n / 2))));
+    save(&store, (0..200).map(|n| failed(n, &format!("Error{}", n % 100))));
     let sent = events(&store);
     assert_eq!(incidents(&store).len(), 100);
     // The test may straddle two periods.

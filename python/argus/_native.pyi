@@ -20,6 +20,7 @@ __all__ = [
     "Watch",
     "Watchdog",
     "Wire",
+    "ask",
     "load_dataset",
     "load_labels",
     "main",
