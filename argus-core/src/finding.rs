@@ -109,6 +109,9 @@ impl Finding {
     /// The evidence key for the class of the exception behind it.
     pub const EXCEPTION: &str = "exception";
 
+    /// The evidence key for whether it rests on [`Observed`](crate::Observed), which is not stored.
+    pub const IS_OBSERVED: &str = "is_observed";
+
     /// The tool at fault, or else the one that raised inside the step at fault.
     pub fn blamed_tool(&self) -> Option<&str> {
         self.tool.as_deref().or(self.evidence.get_str("tool"))
@@ -159,6 +162,12 @@ impl Finding {
         self.evidence =
             Value::map(others.map(|(k, v)| (k, v.clone())).chain([(key, value.into())]));
         self
+    }
+
+    /// Says that the stored steps alone would not raise it again.
+    #[must_use]
+    pub fn observed(self) -> Self {
+        self.with_evidence(Self::IS_OBSERVED, true)
     }
 
     /// Changes the severity.

@@ -29,8 +29,24 @@ pub struct Code {
     pub fallbacks: BTreeSet<String>,
     /// Every key, attribute and short string that it looks up or compares with.
     pub mentions: BTreeSet<String>,
+    /// The keys that its return type requires.
+    pub promises: BTreeSet<String>,
+    /// The calls that it is sure to make.
+    pub actions: Vec<Action>,
     /// Whether it may do more than the above: it has no source, or hands the state on.
     pub opaque: bool,
+}
+
+/// A call in a function's source, which nothing there makes safe to repeat.
+#[derive(Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct Action {
+    /// What is called, such as `mailer.send`.
+    pub name: String,
+    /// Whether it is seen to add to a list or a table outside the function.
+    pub adds_outside: bool,
+    /// Whether the function pauses the run after it.
+    pub is_before_pause: bool,
 }
 
 impl Code {

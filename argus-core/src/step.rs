@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, CallKind, Code, Contract, Field, Message, Status, Timestamp, Usage, Value};
+use crate::{Call, CallKind, Code, Contract, Field, Message, Observed, Status, Timestamp, Usage, Value};
 
 /// One attempt at one node of an agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,6 +52,9 @@ pub struct Step {
     /// What the graph and the node's source say about it. Known only while recording.
     #[serde(skip)]
     pub contract: Option<Contract>,
+    /// What else was seen of it. Known only while recording.
+    #[serde(skip)]
+    pub observed: Observed,
 }
 
 impl Step {

@@ -82,13 +82,16 @@ impl Message {
 #[rustfmt::skip]
 fn step(step: &mut Step, visit: Visit<'_>) {
     let Step {
-        node, input, update, mutated, routes, calls, error, said, rejections,
+        node, input, update, mutated, routes, calls, error, said, rejections, observed,
         index: _, round: _, ancestors: _, has_children: _, status: _, started_at: _,
         duration_ms: _, location: _, source_id: _, message_fields: _, contract: _,
     } = step;
     // These serve the rules alone, and are not kept.
     said.clear();
     rejections.clear();
+    // A finding may quote these, and only their keys say whether they are secret.
+    let crate::Observed { mut router_wrote, mut edited, .. } = std::mem::take(observed);
+    [&mut router_wrote, &mut edited].into_iter().for_each(|data| visit(Recorded::Data(data)));
     texts(routes.iter_mut().chain([node]), visit);
     [input, update, mutated].into_iter().for_each(|data| visit(Recorded::Data(data)));
     calls.iter_mut().for_each(|one| call(one, visit));

@@ -126,6 +126,19 @@ struct CallReport<'py> {
     location: Option<String>,
 }
 
+/// How a step began.
+#[derive(FromPyObject)]
+struct StepStart<'py> {
+    path: String,
+    name: String,
+    location: Option<String>,
+    round: u32,
+    ancestors: Vec<u32>,
+    input: Object<'py>,
+    withheld: Vec<String>,
+    is_task: bool,
+}
+
 /// How a step ended.
 #[derive(FromPyObject)]
 struct StepReport<'py> {
@@ -133,6 +146,10 @@ struct StepReport<'py> {
     input: Object<'py>,
     update: Object<'py>,
     routes: Vec<String>,
+    goto: Vec<String>,
+    router_wrote: Object<'py>,
+    /// `None` if they could not be seen.
+    caught: Option<Object<'py>>,
     error: Object<'py>,
     rejections: Object<'py>,
 }
@@ -158,6 +175,17 @@ fn sealed() -> PyErr {
     PyRuntimeError::new_err("the run has been sealed")
 }
 
+/// The fields of `resumed` that differ from the output at the pause, with the values that they had.
+fn edits(last_input: &Value, paused: &Value, resumed: &Value) -> Value {
+    // An output schema may hide fields, which were then not added during the pause.
+    let is_whole = !paused.is_empty() && last_input.entries().all(|(key, _)| paused.get(key).is_some());
+    let before = |field| paused.get(field).or(is_whole.then_some(&Value::NULL));
+    let changed = resumed.entries().filter_map(|(field, now)| {
+        before(field).filter(|before| *before != now).map(|before| (field, before.clone()))
+    });
+    Value::map(changed)
+}
+
 impl Recording {
     fn now(&self) -> Timestamp {
         self.clock.0 + self.clock.1.elapsed()
@@ -176,22 +204,16 @@ impl Recording {
 #[pymethods]
 impl Recording {
     /// Returns the step's index, or `None` if the run is to halt before it.
-    fn begin_step(
-        &mut self,
-        path: String,
-        name: &str,
-        graph: Option<&Graph>,
-        round: u32,
-        ancestors: Vec<u32>,
-        input: &Object<'_>,
-    ) -> PyResult<Option<u32>> {
-        self.state = self.walker.input(input, &self.state);
-        self.ending = None;
-        let mut step = Step::new(path, self.state.clone(), Value::NULL);
-        step.contract = graph.and_then(|graph| Contract::new(&graph.0, name));
-        step.location =
-            step.contract.as_ref().and_then(|contract| contract.node().location.clone());
-        (step.round, step.ancestors, step.started_at) = (round, ancestors, self.now());
+    fn begin_step(&mut self, start: StepStart<'_>, graph: Option<&Graph>) -> PyResult<Option<u32>> {
+        let mut step = Step::new(start.path, self.walker.input(&start.input, &self.state), Value::NULL);
+        if let Some((pause, _)) = self.ending.take() {
+            step.observed.edited = edits(&self.state, &pause.output, &step.input);
+        }
+        self.state = step.input.clone();
+        step.contract = graph.and_then(|graph| Contract::new(&graph.0, &start.name));
+        step.location = start.location;
+        (step.observed.withheld, step.observed.is_task) = (start.withheld, start.is_task);
+        (step.round, step.ancestors, step.started_at) = (start.round, start.ancestors, self.now());
         let recording = self.inner.as_mut().ok_or_else(sealed)?;
         let index = recording.begin_step(step);
         if recording.should_halt() {
@@ -215,6 +237,14 @@ impl Recording {
         }
         step.update = self.walker.state(&report.update, &after);
         step.routes = report.routes;
+        step.observed.goto = report.goto;
+        if report.router_wrote.is_truthy()? {
+            step.observed.router_wrote = self.walker.value(&report.router_wrote);
+        }
+        match &report.caught {
+            Some(caught) => step.observed.caught = depythonize(caught)?,
+            None => step.observed.may_have_caught = true,
+        }
         step.error = depythonize(&report.error)?;
         step.rejections = depythonize(&report.rejections)?;
         recording.end_step(index, depythonize(&report.status)?, now);
@@ -283,6 +313,11 @@ impl Recording {
     fn know_secrets_in(&mut self, objects: &Object<'_>) -> PyResult<()> {
         let texts = objects.py().import("argus._secrets")?.call_method1("texts_in", (objects,))?;
         self.inner.as_mut().ok_or_else(sealed)?.know_secrets_in(Walker::default().value(&texts));
+        Ok(())
+    }
+
+    fn note_unread(&mut self, what: &str) -> PyResult<()> {
+        self.inner.as_mut().ok_or_else(sealed)?.note_unread(what);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ import platform
 import sys
 from importlib import metadata
 
-from argus._langgraph.version import OLDEST, installed, is_supported
+from argus._langgraph.version import complaint, installed
 
 _PEERS = ("argus-agents", "agent-vitals")
 
@@ -16,8 +16,8 @@ def main(_: list[str]) -> int:
     version = installed()
     if version is None:
         print(f"{found}, without LangGraph; `pip install langgraph` to watch graphs")
-    elif is_supported(version):
-        print(f"{found}, with LangGraph {version}")
+    elif why := complaint():
+        sys.exit(why)
     else:
-        sys.exit(f"LangGraph {version} is too old; upgrade to {OLDEST} or later")
+        print(f"{found}, with LangGraph {version}")
     return 0

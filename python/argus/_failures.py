@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
-_FRAMEWORKS = ("argus", "langgraph", "langchain", "pydantic")
+_FRAMEWORKS = ("argus", "langgraph", "langchain", "deepagents", "pydantic")
 _MOST_FRAMES = 30
 
 

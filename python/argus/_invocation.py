@@ -121,6 +121,10 @@ class Owner(Protocol):
 
 def instrument(graph: Any, owner: Owner, name: str | None) -> Any:
     """Instrument a builder in place, or return a watched copy of a compiled graph."""
+    from argus._langgraph import version
+
+    if not version.is_watchable():
+        return graph
     # Imported here so that `import argus` is quick, and works without LangGraph.
     from argus._langgraph.attach import attach
 

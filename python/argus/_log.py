@@ -11,7 +11,9 @@ _lock = threading.RLock()  # A signal's handler may warn too.
 _topics: dict[object, tuple[float, int]] = {}
 
 
-def warn(topic: object, message: str, *, every: float = float("inf")) -> None:
+def warn(
+    topic: object, message: str, *, every: float = float("inf"), level: int = logging.WARNING
+) -> None:
     """Log a warning, unless `topic` had one in the last `every` seconds."""
     now = time.monotonic()
     with _lock:
@@ -22,7 +24,7 @@ def warn(topic: object, message: str, *, every: float = float("inf")) -> None:
         if len(_topics) >= _MOST_TOPICS:
             del _topics[next(iter(_topics))]
         _topics[topic] = now, 0
-    logger.warning("%s%s", message, f" (and {held_back} more like it)" if held_back else "")
+    logger.log(level, "%s%s", message, f" (and {held_back} more like it)" if held_back else "")
 
 
 def own_fault(doing: str, error: BaseException) -> None:

@@ -168,6 +168,10 @@ def _watch_made_graphs(process: Process, owner: str, method: str, module: Any) -
 
 
 def _watched(graph: Any, process: Process) -> Any:
+    from argus._langgraph import version
+
+    if not version.is_watchable():
+        return graph
     try:
         from argus._langgraph.attach import watch_in_place
     except ImportError as error:

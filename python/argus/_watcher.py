@@ -11,6 +11,7 @@ from argus import _log, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig, combine
 from argus._errors import DetectionError, WatcherStateError
 from argus._invocation import Conversation, Invocation, instrument, print_notice
+from argus._langgraph.version import complaint
 from argus._trace import Trace
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ class ArgusWatcher:
         watched: _Graph = instrument(graph, self._collector, None)
         if watched is not graph:
             self._likely_mistake = "invoke the copy that watch() returns, which is `watcher.graph`"
-        elif getattr(graph, "compiled", False) and self.config.enabled:
+        elif getattr(graph, "compiled", False) and self.config.enabled and not complaint():
             self._likely_mistake = "compile the graph after watching it, not before"
         self.graph = watched
         return watched

@@ -51,7 +51,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<Exit> {
         "configurable": args.configurable,
         "live": args.live,
     });
-    let mut python = context.python("_replay.command")?;
+    let mut python = context.python("_replay")?;
     python.args([
         if context.json { "json" } else { "text" },
         &id,

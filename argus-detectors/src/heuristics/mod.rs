@@ -1,9 +1,11 @@
 //! What names, texts and results mean. Every list of words lives in this folder.
 
 pub(crate) mod answer;
+pub(crate) mod deed;
 pub(crate) mod edits;
 pub(crate) mod failure;
 pub(crate) mod fresh;
+pub(crate) mod json;
 pub(crate) mod names;
 pub(crate) mod outcome;
 pub(crate) mod phrases;

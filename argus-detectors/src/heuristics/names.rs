@@ -190,6 +190,42 @@ vocabulary! {
     /// Keys that lead to the next page of a result.
     NEXT_PAGE = "next" "more" "cursor" "truncated" "continuation"
 }
+vocabulary! {
+    /// Nodes, calls and fields that only keep a record of the run.
+    BOOKKEEPING = "log" "logger" "logging" "audit" "metric" "telemetry" "trace" "tracing" "tracer"
+    "analytics" "statsd" "stats" "debug" "progress" "heartbeat" "usage" "latency" "timing"
+}
+vocabulary! {
+    /// Calls and fields that a run is right without.
+    OPTIONAL = "cache*" "optional" "warm*" "prefetch*" "extra" "bonus" "emoji" "icon" "avatar"
+    "thumbnail" "tip" "hint" "greeting" "cleanup"
+}
+vocabulary! {
+    /// Lists outside a graph that count how often something ran.
+    TALLY = "visit" "run" "call" "attempt" "seen" "read" "lookup" "queries" "entered" "entries"
+}
+vocabulary! {
+    /// Labels that say that there is no result.
+    NO_VALUE = "unknown" "unavailable" "none" "null" "missing" "undetermined" "unverified"
+    "unchecked" "unclassified" "unclear" "skipped" "pending" "review" "hold" "timeout" "stale"
+}
+vocabulary! {
+    /// Nodes that shorten a conversation, or start a new one, on purpose.
+    CONDENSING = "summar*" "compact*" "compress*" "condens*" "trim*" "prune" "reset" "clear" "fresh"
+    "rewrit*" "rephras*" "redact*" "brief" "new" "forget"
+}
+vocabulary! {
+    /// Verbs of calls that put data away.
+    STORES = "save" "store" "write" "insert" "put" "commit" "persist" "upsert" "post" "record"
+}
+vocabulary! {
+    /// What is said when such a call has worked.
+    STORED = "saved" "stored" "written" "recorded" "persisted" "filed" "submitted" "created"
+}
+vocabulary! {
+    /// Verbs of methods that mostly build something in memory.
+    IN_MEMORY = "add" "new" "make" "append"
+}
 
 /// The one of `known` that `name` is probably a misspelling of.
 pub(crate) fn meant<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {

@@ -17,6 +17,10 @@ pattern!(
     )\b"
 );
 pattern!(
+    APOLOGY,
+    r"(?ix-u) \b( sorry | apolog\w+ | unfortunately | (i|we) \s (could|can|was|were|am|are) \w* )\b"
+);
+pattern!(
     COURTESY,
     r"(?ix-u) \b (sorry | apolog\w+) \s (for|about|to) \s (\w+ \s){0,3} (wait\w*|delay|confusion) \b"
 );
@@ -95,6 +99,11 @@ pub(crate) fn admits_failure(text: &str) -> bool {
     // Beside a claim of success, "sorry for the wait" owns up to nothing.
     ADMISSION.is_match(&text)
         && (!CLAIM.is_match(&text) || ADMISSION.is_match(&COURTESY.replace_all(&text, "")))
+}
+
+/// Whether `text` owns up to a failure in words meant for a person, as no exception does.
+pub(crate) fn apologises(text: &str) -> bool {
+    APOLOGY.is_match(head(text, 400)) && admits_failure(text)
 }
 
 /// Whether `text` tells its reader that there was nothing to go on.

@@ -36,6 +36,9 @@ impl Work {
     pub(crate) fn of(step: &Step, counting: Counting) -> Self {
         let mut work = Work { counting, ..Work::default() };
         (&step.node, &step.routes).hash(&mut work.hasher);
+        if step.observed.is_task {
+            step.input.digest().hash(&mut work.hasher);
+        }
         for (field, value) in step.state_update() {
             work.add_field(step, field, value);
         }

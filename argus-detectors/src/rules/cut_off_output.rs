@@ -3,6 +3,7 @@ use argus_core::{Category, Finding, Probe, Rule, Severity, Step};
 use crate::Settings;
 use crate::conversation::{Check, Log, Report, Turn};
 use crate::heuristics::fresh::{self, Writing};
+use crate::heuristics::json;
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
@@ -60,7 +61,7 @@ fn how_it_stops(step: &Step, writing: &Writing<'_>) -> Option<&'static str> {
     if reason.is_some_and(is_token_limit) && text.contains(' ') && is_reply() {
         return Some(AT_LIMIT);
     }
-    if ends_inside_json(text) && (is_reply() || !writing.path.in_list && writing.path.is_top()) {
+    if json::is_cut_off(text) && (is_reply() || !writing.path.in_list && writing.path.is_top()) {
         return (!fresh::was_given(step, writing.value)).then_some(IN_JSON);
     }
     // Without a finish reason, only the whole of a reply can be judged by how it ends.
@@ -77,7 +78,7 @@ impl Check for CutOffAnswer {
         let text = answer.text().trim();
         let how = match answer.message.finish_reason.as_deref() {
             Some(reason) if is_token_limit(reason) && text.contains(' ') => Some(AT_LIMIT),
-            _ if ends_inside_json(text) => Some(IN_JSON),
+            _ if json::is_cut_off(text) => Some(IN_JSON),
             Some(_) => None,
             None => how_it_ends(text),
         };
@@ -101,28 +102,4 @@ fn how_it_ends(text: &str) -> Option<&'static str> {
     let (before, last_word) = text.rsplit_once(' ')?;
     let dangles = matches!(last_word, "the" | "a" | "an" | "and" | "or" | "but" | "because" | "of");
     (dangles && before.len() > 30).then_some("it ends in mid-sentence")
-}
-
-fn ends_inside_json(text: &str) -> bool {
-    let text = text.strip_prefix("```json").unwrap_or(text).trim_start();
-    let opens =
-        text.strip_prefix(['{', '[']).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']));
-    if !opens {
-        return false;
-    }
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
-    for byte in text.bytes() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => in_string = !in_string,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string => depth -= 1,
-            _ => {}
-        }
-        if depth == 0 {
-            return false;
-        }
-    }
-    true
 }

@@ -1,16 +1,19 @@
+use std::collections::BTreeSet;
+
 use argus_core::{Category, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
 use crate::heuristics::fresh;
+use crate::heuristics::names::ANSWER;
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
     "dropped_field",
     Category::Contract,
     "A node loses data that a later node needs",
-    "Fires when a node computes a field and does not return it, or rebuilds a record without one \
-     of its keys, and a later node then reads what is missing without checking for it. Dropping \
-     a key that nothing reads is fine.\n\n\
+    "Fires when a node does not return a field that it computes or that its return type \
+     promises, or rebuilds a record without one of its keys, and a later node then reads what is \
+     missing without checking for it. Dropping a key that nothing reads is fine.\n\n\
      Return the field, or copy the record's other keys: `{**old, \"name\": new}`.",
 );
 
@@ -29,18 +32,26 @@ pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
 
 fn not_returned(step: &Step, suspects: &mut Vec<Suspect>) {
     let code = step.code();
-    for field in code.discards.iter().chain(&code.writes) {
+    // A node that is declared to return the whole state means a part of it.
+    let schema = step.contract.as_ref().map(|contract| &contract.graph().schema);
+    let is_state = schema.is_some_and(|it| it.fields.iter().all(|f| code.promises.contains(&f.name)));
+    let promises = code.promises.iter().filter(|_| !is_state);
+    let fields: BTreeSet<_> = code.discards.iter().chain(&code.writes).chain(promises).collect();
+    for field in fields {
         let is_missing = step.update.get(field).is_none()
             && step.mutated.get(field).is_none()
             && step.input.get(field).is_none_or(Value::is_empty);
         if !is_missing || step.declared(field).is_none() {
             continue;
         }
-        let message = format!("`{}` did not return `{field}`.", step.node);
+        let is_promised = code.promises.contains(field) && !is_state;
+        let though = if is_promised { ", which its return type promises" } else { "" };
+        let message = format!("`{}` did not return `{field}`{though}.", step.node);
         let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
-        let mut suspect = Suspect::new(finding, field, Witness::Empty, Harm::Used);
+        let harm = if is_promised && ANSWER.names(field) { Harm::Written } else { Harm::Used };
+        let mut suspect = Suspect::new(finding, field, Witness::Empty, harm);
         suspect.noteworthy = false;
-        if !code.discards.contains(field) {
+        if !code.discards.contains(field) && !is_promised {
             // It writes the field on some paths only, which is a fault if the hole shows.
             suspect.matters_to = |_, consumer| prints_none(consumer);
         }

@@ -1,7 +1,8 @@
 use argus_core::{CallKind, Category, Kind, Probe, Rule, Severity, Step, Value};
 
+use super::swallowed_error::fallback;
 use crate::Settings;
-use crate::heuristics::fresh;
+use crate::heuristics::{failure, fresh};
 use crate::heuristics::names::{EVIDENCE, FINE_WHEN_EMPTY, LOOKUP, SCREENING};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
@@ -24,7 +25,13 @@ pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
 fn nominate(step: &Step, settings: Settings, suspects: &mut Vec<Suspect>) {
     for (field, value) in step.update.entries() {
         let Some(path) = empty_part(field, value) else { continue };
-        if FINE_WHEN_EMPTY.names(&path) {
+        let is_fallback = || {
+            let seen = step.observed.caught.iter().any(|it| it.fallbacks.contains_key(field));
+            seen && !settings.strict
+                && failure::reported_by(step).is_empty()
+                && fallback::suspects(step).iter().any(|suspect| suspect.field == field)
+        };
+        if FINE_WHEN_EMPTY.names(&path) || is_fallback() {
             continue;
         }
         let is_merged = step.declared(field).is_some_and(|declared| declared.has_reducer);

@@ -1,4 +1,4 @@
-use argus_core::{Category, Probe, Rule, Severity, Step};
+use argus_core::{Category, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
 use crate::confirm::{Guess, confirming};
@@ -6,11 +6,11 @@ use crate::confirm::{Guess, confirming};
 pub(super) static RULE: Rule = Rule::new(
     "lost_mutation",
     Category::Contract,
-    "A node changes its input in place, and the change never reaches the state",
+    "A node or a router changes its input in place, and the change never reaches the state",
     "A node is given a copy of the state, and only what it returns is kept. Fires when a node \
      assigns to a declared field, does not return it, and the next state lacks the value. \
-     Tidying a value for the node's own use is fine.\n\n\
-     Return the field: `return {\"field\": value}`.",
+     Nothing that a router assigns is kept. Tidying a value for the function's own use is fine.\n\n\
+     Return the field from a node: `return {\"field\": value}`.",
 );
 
 pub(super) fn start(_: Settings) -> Box<dyn Probe> {
@@ -18,6 +18,7 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
 }
 
 fn guess(step: &Step, guesses: &mut Vec<Guess>) {
+    guesses.extend(step.observed.router_wrote.entries().filter_map(|it| by_router(step, it)));
     for (field, value) in step.mutated.entries() {
         if step.declared(field).is_none() || step.update.get(field).is_some() {
             continue;
@@ -36,4 +37,24 @@ fn guess(step: &Step, guesses: &mut Vec<Guess>) {
         let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
         guesses.push(Guess { finding, field: field.to_owned(), expected: before });
     }
+}
+
+fn by_router(step: &Step, (field, value): (&str, &Value)) -> Option<Guess> {
+    let declared = step.declared(field);
+    let before = step.update.get(field).or(step.input.get(field)).cloned().unwrap_or_default();
+    let is_read = || step.contract.iter().any(|it| it.any_from_here(|node| node.code.reads(field)));
+    let is_tidying = before.as_str().zip(value.as_str()).is_some_and(|(before, after)| {
+        before.trim().to_lowercase() == after.trim().to_lowercase()
+    });
+    let is_default = before.is_null() && (value.is_empty() || value.as_i64() == Some(0));
+    if is_tidying || is_default || before == *value || declared.is_none() && !is_read() {
+        return None;
+    }
+    let message = format!(
+        "The router after `{}` set `{field}` to {}, but only nodes can change the state.",
+        step.node,
+        value.brief()
+    );
+    let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field).observed();
+    Some(Guess { finding, field: field.to_owned(), expected: before })
 }

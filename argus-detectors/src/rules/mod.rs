@@ -1,6 +1,6 @@
 //! One file for each rule.
 
-use argus_core::{Probe, Rule, Signal, Sink, Status, Step};
+use argus_core::{Caught, Finding, Probe, Rule, Signal, Sink, Status, Step};
 
 use crate::{Settings, Start};
 
@@ -24,6 +24,7 @@ mod blind_write;
 mod crash;
 mod cut_off_output;
 mod dropped_field;
+mod dropped_input;
 mod duplicate_write;
 mod duplicated_items;
 mod empty_output;
@@ -31,9 +32,12 @@ mod empty_result;
 mod error_output;
 mod false_claim;
 mod invalid_call;
+mod invalid_json;
 mod invented_id;
 mod limit_reached;
 mod lost_context;
+mod lost_edit;
+mod lost_history;
 mod lost_items;
 mod lost_mutation;
 mod near_timeout;
@@ -46,10 +50,15 @@ mod rate_limit;
 mod refusal;
 mod rejected_action;
 mod repeated_call;
+mod repeated_effect;
 mod repeated_failure;
+mod repeated_join;
 mod repeated_text;
 mod silenced_test;
+mod split_route;
 mod swallowed_error;
+mod swallowed_interrupt;
+mod swallowed_write;
 mod too_fast;
 mod tool_failure;
 mod undone_edit;
@@ -63,9 +72,10 @@ mod wrong_type;
 rules! {
     crash
     unknown_field dropped_field wrong_type overwritten_field lost_items duplicated_items
-    lost_mutation unknown_route
-    swallowed_error rate_limit empty_result
-    empty_output placeholder_output refusal cut_off_output
+    lost_mutation dropped_input lost_history lost_edit
+    unknown_route split_route repeated_join repeated_effect swallowed_interrupt
+    swallowed_error swallowed_write rate_limit empty_result
+    empty_output placeholder_output refusal cut_off_output invalid_json
     no_progress
     near_timeout too_fast over_budget
     validator
@@ -108,4 +118,10 @@ fn each_step(settings: Settings, check: Check) -> Box<dyn Probe> {
             check(step, settings, sink);
         }
     })
+}
+
+/// `finding`, with the class and the line of the exception that it is about.
+fn about(caught: &Caught, finding: Finding) -> Finding {
+    let finding = finding.with_evidence(Finding::EXCEPTION, &*caught.name);
+    finding.with_evidence(Finding::LOCATION, &*caught.place).observed()
 }

@@ -75,6 +75,10 @@ pub(crate) struct Suspect {
     pub(crate) noteworthy: bool,
     /// Whether a condition on the field counts as dealing with it.
     pub(crate) testable: bool,
+    /// Whether it passes for a real result, so that a condition on it relies on it.
+    pub(crate) looks_real: bool,
+    /// Other fields that tell of the same failure. To read one is to deal with it.
+    pub(crate) flags: Vec<String>,
     /// A node that reads the field and mentions one of these deals with it.
     pub(crate) handled_by: Vec<String>,
     /// Whether a step that ran with the value really depends on it.
@@ -91,21 +95,33 @@ impl Suspect {
             on_sight: false,
             noteworthy: true,
             testable: true,
+            looks_real: false,
+            flags: Vec::new(),
             handled_by: Vec::new(),
             matters_to: |_, _| true,
         }
     }
 
     fn is_handled_by(&self, code: &Code) -> bool {
-        self.testable && code.tests.contains(&self.field)
+        self.testable && !self.looks_real && code.tests.contains(&self.field)
+            || self.flags.iter().any(|flag| code.reads(flag))
             || code.reads(&self.field) && self.handled_by.iter().any(|w| code.mentions.contains(w))
     }
 
     /// Whether the way on from `step` was chosen with this value in view.
     fn is_routed_on(&self, step: &Step, saw_it: bool) -> bool {
-        self.testable
-            && (step.router().is_some_and(|router| router.may_read(&self.field))
-                || saw_it && routes_on_own_verdict(step))
+        let is_read = |field: &String| step.router().is_some_and(|router| router.may_read(field));
+        self.flags.iter().any(is_read)
+            || self.testable
+                && !self.looks_real
+                && (is_read(&self.field) || saw_it && routes_on_own_verdict(step))
+    }
+
+    /// Whether the router after `step` takes it for a real result.
+    fn steers(&self, step: &Step) -> bool {
+        self.looks_real
+            && step.router().is_some_and(|router| router.reads(&self.field))
+            && !self.is_routed_on(step, false)
     }
 }
 
@@ -141,6 +157,9 @@ struct Followed {
     /// The latest value of the field that was seen to hold it.
     seen_in: Option<Value>,
     is_checked: bool,
+    has_steered: bool,
+    /// What a task's caller does with its result cannot be seen, until the caller returns it.
+    is_in_task: bool,
     has_successor: bool,
     /// The later step that ran with it, and whether that step works with the field.
     consumer: Option<(u32, String, bool)>,
@@ -158,7 +177,8 @@ impl Followed {
 
     fn did_harm(&self) -> bool {
         match self.suspect.harm {
-            _ if self.was_used() => true,
+            _ if self.is_in_task => false,
+            _ if self.was_used() || self.has_steered => true,
             Harm::Written if !self.has_successor => true,
             Harm::Written | Harm::CarriedOn => self.consumer.is_some() && !self.is_checked,
             Harm::Used => false,
@@ -214,12 +234,14 @@ impl Followed {
         if self.was_used() {
             return true;
         }
-        if suspect.is_handled_by(code) || self.is_checked && HANDLER.names(&step.node) {
+        let is_routed = self.is_checked || self.has_steered;
+        if suspect.is_handled_by(code) || is_routed && HANDLER.names(&step.node) {
             return self.let_off(sink);
         }
         // After a router has seen an empty value, the branch that it chose expects one.
         let is_expected = self.is_checked && suspect.witness.part().is_none();
-        let uses = code.uses.contains_key(&suspect.field) && !is_expected;
+        let is_misled = suspect.looks_real && code.tests.contains(&suspect.field);
+        let uses = (code.uses.contains_key(&suspect.field) || is_misled) && !is_expected;
         if uses || self.consumer.is_none() {
             self.consumer = Some((step.index, step.node.clone(), uses));
         }
@@ -273,6 +295,7 @@ impl Followed {
         if suspect.testable && prose::step_says(step, quoted, owns_up) {
             return self.let_off(sink);
         }
+        self.has_steered |= suspect.steers(step);
         if (is_consumer || !self.was_used())
             && suspect.is_routed_on(step, is_consumer && self.was_used())
         {
@@ -310,6 +333,7 @@ impl Followed {
             }
         }
         self.scope = container.parent();
+        self.is_in_task = container.observed.is_task;
         self.is_checked |= self.suspect.is_routed_on(container, true);
         true
     }
@@ -389,6 +413,8 @@ impl Follower {
         }
         self.followed.push(Followed {
             is_checked: suspect.is_routed_on(step, true),
+            has_steered: suspect.steers(step),
+            is_in_task: step.observed.is_task,
             suspect,
             node: step.node.clone(),
             round: step.round,

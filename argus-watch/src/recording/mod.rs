@@ -145,8 +145,9 @@ impl Recording {
         if let Some(vitals) = self.progress.observe(step) {
             self.detectors.observe(now, Signal::Vitals(vitals));
         }
-        let Step { input, update, mutated, .. } = &mut self.run.steps[index as usize];
-        [input, update, mutated].into_iter().for_each(|state| *state = state.at_rest());
+        let Step { input, update, mutated, observed, .. } = &mut self.run.steps[index as usize];
+        let states = [input, update, mutated, &mut observed.router_wrote, &mut observed.edited];
+        states.into_iter().for_each(|state| *state = state.at_rest());
     }
 
     /// Records a whole step of an agent that does one thing at a time.

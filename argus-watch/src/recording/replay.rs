@@ -65,9 +65,10 @@ impl Original {
         };
         found
             .retain(|f| !is_copied(f) || !has_marker(f) || before.iter().any(|old| old.is_same(f)));
-        // Validators and the judge do not see the copies again.
+        // Validators and the judge do not see the copies again, and the copies did not run.
         let is_unrepeated = |old: &&Finding| {
-            old.category == Category::Custom || old.kind == crate::roster::SEMANTIC_JUDGE.kind
+            old.evidence.get(Finding::IS_OBSERVED).is_some()
+                || old.category == Category::Custom || old.kind == crate::roster::SEMANTIC_JUDGE.kind
         };
         for old in before.iter().filter(|old| is_copied(old)).filter(is_unrepeated) {
             if !found.iter().any(|new| new.is_same(old)) {

@@ -13,7 +13,6 @@ from langgraph.pregel import Pregel
 from argus import _log
 from argus._errors import ConfigError
 from argus._invocation import Owner
-from argus._langgraph import version
 from argus._langgraph.handler import Handler
 from argus._langgraph.layout import Layout
 from argus._langgraph.validators import Validators
@@ -48,9 +47,6 @@ def watch_in_place(app: Any, owner: Owner) -> Any:
 
 
 def _watched(app: Any, owner: Owner, name: str | None) -> Any:
-    if (found := version.installed()) and not version.is_supported(found):
-        message = f"LangGraph {found} hides some runs from Argus; upgrade to {version.OLDEST}"
-        _log.warn("version", f"argus: {message} or later")
     try:
         layout = Layout(getattr(app, "builder", None), app.nodes)
         name = name or (layout.default_name() if app.name == "LangGraph" else app.name)

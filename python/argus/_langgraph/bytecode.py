@@ -68,7 +68,7 @@ def _parameters(function: Function) -> list[str]:
     return names[isinstance(function, types.MethodType) :]
 
 
-def _closure(function: Function) -> dict[str, object]:
+def closure_of(function: Function) -> dict[str, object]:
     found = {}
     cells = getattr(function, "__closure__", None) or ()
     for name, cell in zip(function.__code__.co_freevars, cells, strict=True):
@@ -100,7 +100,7 @@ def layers_of(target: object) -> list[Function]:
 
 def _called_with_state(function: Function) -> Iterator[object]:
     """What `function` keeps in its closure or its object, and calls with its own first argument."""
-    kept: dict[Token, object] = {("name", k): v for k, v in _closure(function).items()}
+    kept: dict[Token, object] = {("name", k): v for k, v in closure_of(function).items()}
     if isinstance(function, types.MethodType):
         own = inspect.getattr_static(function.__self__, "__dict__", None)
         if isinstance(own, types.GetSetDescriptorType):
@@ -128,7 +128,7 @@ class _Reader:
     def __init__(self, function: Function, given: Given, depth: int) -> None:
         self._facts = Facts(opaque=True)
         self._function, self._depth = function, depth
-        self._closure = _closure(function)
+        self._closure = closure_of(function)
         self._is_node = None in given.values()
         parameters = dict(enumerate(_parameters(function)))
         # The fields whose data each local name holds.

@@ -12,6 +12,7 @@ from langchain_core.outputs import LLMResult
 from langgraph.types import Command
 
 from argus._invocation import Invocation
+from argus._langgraph.caught.catches import Catches
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 
@@ -49,6 +50,12 @@ class Call:
             self.result = next((reply.content for reply in _closing_replies(output.update)), "")
         else:
             self.result = output
+
+    def note_catches(self, catches: Catches) -> None:
+        """A tool that made up its result when it caught an exception has failed."""
+        if self.error is None and (cause := catches.failure()):
+            said = self.result if type(self.result) is str else ""
+            self.error = {"type": cause.name, "message": said, "traceback": [cause.place]}
 
     def end(self, invocation: Invocation, step: int) -> None:
         seconds = time.perf_counter() - self.began

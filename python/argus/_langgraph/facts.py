@@ -16,6 +16,8 @@ class Facts:
     discards: set[str] = field(default_factory=set)
     fallbacks: set[str] = field(default_factory=set)
     mentions: set[str] = field(default_factory=set)
+    promises: set[str] = field(default_factory=set)
+    actions: list[dict[str, object]] = field(default_factory=list)
     opaque: bool = False
     # Fields that are used for more than counting up or down.
     beyond_counting: set[str] = field(default_factory=set)

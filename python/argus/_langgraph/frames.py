@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -13,6 +14,8 @@ from argus._http import tap
 from argus._http.exchange import Exchange
 from argus._invocation import Invocation
 from argus._langgraph.calls import Call
+from argus._langgraph.caught import tracing
+from argus._langgraph.caught.catches import Catches
 from argus._langgraph.steps import Step
 from argus._langgraph.validators import Validators
 from argus._wire.capture import Capture
@@ -46,6 +49,12 @@ class Frame:
     tool_call: str | None = None
     # For a graph: the superstep that it is in, and that superstep's round.
     superstep: tuple[object, int] | None = None
+    # For a graph: the keys that its caller gave it or its nodes wrote, which a node may expect.
+    offered: set[str] = field(default_factory=set)
+    # For a router: its input, and what that held at first.
+    given: tuple[Mapping[str, object], dict[str, object]] | None = None
+    # Of the innermost step or tool that it is, or is part of.
+    catches: Catches | None = None
     # The `id` of the handler whose run ended without it.
     abandoned_by: int | None = None
 
@@ -82,11 +91,17 @@ def _current() -> Frame | None:
     return live.get(getattr(callbacks, "parent_run_id", None))  # type: ignore[arg-type]
 
 
-tap.current_frame = _current
+def _current_catches() -> Catches | None:
+    return frame.catches if (frame := _current()) else None
+
+
+tap.current_frame, tracing.current = _current, _current_catches
 
 
 def abandon(run_id: UUID, handler_id: int | None) -> None:
     """Work can outlive a cancelled run. Remember it, so that it is not taken for a new run."""
+    if (frame := live.get(run_id)) and frame.catches:
+        tracing.stop(frame.catches)
     live[run_id] = Frame(None, abandoned_by=handler_id)
     _abandoned.append(run_id)
     if len(_abandoned) > _MOST_ABANDONED:

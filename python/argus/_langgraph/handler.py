@@ -9,17 +9,19 @@ from uuid import UUID
 
 from langgraph.callbacks import GraphCallbackHandler
 from langgraph.graph import START
-from langgraph.types import Command
+from langgraph.types import Command, Send
 
 from argus import _blocks, _failures, _http, _log, _native
 from argus._config import ArgusConfig
 from argus._errors import Halted
 from argus._invocation import Invocation, Owner
-from argus._langgraph import failures, frames, origin, source
+from argus._langgraph import caught, failures, frames, origin, source
 from argus._langgraph.calls import Call
+from argus._langgraph.caught import tracing
 from argus._langgraph.frames import Frame, Root, live
 from argus._langgraph.layout import Layout
-from argus._langgraph.steps import Step
+from argus._langgraph.reach import reach_of
+from argus._langgraph.steps import Step, fields_of, keys_given
 from argus._langgraph.validators import Validators
 from argus._trace import Trace
 
@@ -40,6 +42,16 @@ def _guarded(method: _Method) -> _Method:
             _log.own_fault("recording a run", error)
 
     return cast(_Method, guarded)
+
+
+def _is_task(metadata: Mapping[str, Any], around: Step) -> bool:
+    """Whatever else runs inside a step inherits that step's path."""
+    path = metadata.get("langgraph_path")
+    return type(path) is tuple and path[:1] == (PUSH,) and path != around.position
+
+
+def _location_of(runnable: object) -> str | None:
+    return source.location_of(origin.function_of(runnable))
 
 
 class Handler(GraphCallbackHandler):
@@ -70,6 +82,7 @@ class Handler(GraphCallbackHandler):
             parent.root.open.add(run_id)
             live[run_id] = frame = Frame(parent.root, parent.step, role)
             frame.tool_call = (parent.call and parent.call.id) or parent.tool_call
+            frame.catches = parent.catches if role == "chain" else None
             return frame
         return None
 
@@ -100,8 +113,13 @@ class Handler(GraphCallbackHandler):
             return
         if metadata and f"graph:step:{metadata.get('langgraph_step')}" in (tags or ()):
             self._begin_step(frame, parent, frame.root.invocation, inputs, metadata)
+        elif metadata and parent.step and _is_task(metadata, parent.step):
+            self._begin_task(frame, parent.step, frame.root.invocation, inputs, metadata)
         elif parent.role == "step" and parent.step and parent.step.has_router(name):
-            frame.role, frame.name = "router", name
+            frame.role, frame.name, frame.catches = "router", name, None
+            frame.given = fields_of(inputs), dict(fields_of(inputs))
+        elif parent.step and parent.step.node and parent.step.node.subgraphs:
+            frame.offered = keys_given(inputs)
 
     def _join(self, root: Root, run_id: UUID) -> None:
         """An outer watcher owns the run, but this one's secrets and validators still count."""
@@ -135,7 +153,7 @@ class Handler(GraphCallbackHandler):
 
         is_resume = inputs is None or isinstance(inputs, Command)
         if invocation := self._owner.begin(start, conversation if is_resume else None):
-            live[run_id] = Frame(Root(self, invocation), role="root")
+            live[run_id] = Frame(Root(self, invocation), role="root", offered=keys_given(inputs))
             self._note_call(invocation, inputs)
         else:
             frames.abandon(run_id, id(self))
@@ -179,11 +197,42 @@ class Handler(GraphCallbackHandler):
         layout = next((one for one in layouts if name in one.nodes), None)
         node = layout.nodes[name] if layout else None
         frame.role = "step"
-        frame.step = Step(name, path, layout, node, graph.superstep[1], ancestors, outer, inputs)
+        round, position = graph.superstep[1], metadata.get("langgraph_path")
+        frame.step = Step(
+            name, path, layout, node, round, ancestors, outer, inputs, position, graph.offered
+        )
+        # An entrypoint is in no layout.
+        function = None if node or name == START else origin.running_function()
+        frame.step.location = node.location if node else _location_of(function)
         if name != START and not frame.step.begin(invocation):
             raise Halted(f"Argus halted the run before `{path}`")
+        frame.catches = caught.listen(node.reach if node else reach_of(function))
         if outer is None and PUSH in metadata.get("langgraph_triggers", ()):
             invocation.recipe.setdefault("sent", []).append(frame.step.index)
+
+    @staticmethod
+    def _begin_task(
+        frame: Frame,
+        outer: Step,
+        invocation: Invocation,
+        inputs: object,
+        metadata: Mapping[str, Any],
+    ) -> None:
+        """A `@task` is a step inside the entrypoint, node or task that called it."""
+        if outer.index is None:
+            return
+        with invocation.lock:
+            invocation.rounds += 1
+            round = invocation.rounds
+        name, position = metadata["langgraph_node"], metadata["langgraph_path"]
+        path, ancestors = f"{outer.path}/{name}", [*outer.ancestors, outer.index]
+        step = Step(name, path, None, None, round, ancestors, outer, inputs, position, set())
+        function = origin.running_function()
+        step.location, step.is_task = _location_of(function), True
+        frame.role, frame.step, frame.catches = "step", step, None
+        if not step.begin(invocation):
+            raise Halted(f"Argus halted the run before `{path}`")
+        frame.catches = caught.listen(reach_of(function))
 
     @_guarded
     def _end(self, output: object, error: BaseException | None, run_id: UUID) -> None:
@@ -192,6 +241,8 @@ class Handler(GraphCallbackHandler):
             return
         del live[run_id]
         root.open.discard(run_id)
+        if frame.catches and frame.role != "chain":
+            tracing.stop(frame.catches)
         guests = root.guest_validators.pop(run_id, ())
         if error is not None and frame.role in ("step", "call"):
             root.invocation.know_secrets_in(_failures.variables_of(error))
@@ -201,12 +252,20 @@ class Handler(GraphCallbackHandler):
             return
         elif frame.role == "step":
             step.returned(output) if error is None else step.raised(error)
+            step.note_catches(frame.catches)
             step.end(root.invocation, [*self._validators, *guests])
         elif frame.role == "router" and step.node and frame.name and error is None:
             step.route(output, step.node.path_maps[frame.name])
+            # What it sends on is not lost.
+            sent = output if isinstance(output, (list, tuple)) else [output]
+            if frame.given and not any(isinstance(target, Send) for target in sent):
+                step.note_assignments(*frame.given)
         elif frame.call is not None and step.index is not None:
             if error is None:
                 frame.call.take(output)
+                if frame.catches:
+                    frame.call.note_catches(frame.catches)
+                    step.swallowed += (cause for cause in frame.catches.causes if cause.is_pause)
             elif (failure := failures.describe(error)) is not None:
                 frame.call.error = failure
             else:
@@ -277,7 +336,9 @@ class Handler(GraphCallbackHandler):
             arguments = event.get("inputs")
             call.arguments = input_str if arguments is None else arguments
             call.id = event.get("tool_call_id")
-            call.location = source.location_of(origin.function_of(origin.running_tool()))
+            tool = origin.running_tool()
+            call.location = _location_of(tool)
+            live[event["run_id"]].catches = caught.listen(reach_of(tool))
 
     @_guarded
     def on_retriever_start(self, serialized: object, query: str, **event: Any) -> None:

@@ -12,7 +12,8 @@ from langgraph.pregel import Pregel
 
 from argus import _native
 from argus._langgraph import origin, source
-from argus._langgraph.shapes import field_of
+from argus._langgraph.reach import Reach, reach_of
+from argus._langgraph.shapes import field_of, is_ephemeral
 
 
 @dataclass(slots=True)
@@ -28,6 +29,8 @@ class Node:
     # The label-to-node map of each router, by the name that its run has.
     path_maps: dict[str, Mapping[Any, str] | None]
     subgraphs: list[Layout]
+    reach: Reach | None
+    writes: set[str]
 
 
 class Layout:
@@ -35,6 +38,7 @@ class Layout:
 
     def __init__(self, builder: Any, compiled_nodes: Mapping[str, Any]) -> None:
         self.fields: set[str] = set()
+        self.ephemeral: set[str] = set()
         self.nodes: dict[str, Node] = {}
         self.native: _native.Graph | None = None
         self._defined_at = origin.caller()
@@ -53,6 +57,7 @@ class Layout:
         channels = {**builder.managed, **builder.channels}
         channels.pop("__root__", None)
         self.fields = set(channels)
+        self.ephemeral = {name for name, channel in channels.items() if is_ephemeral(channel)}
         fields = [field_of(name, channel) for name, channel in channels.items()]
         self.native = _native.Graph(fields, list(self.nodes.values()))
 
@@ -81,6 +86,8 @@ class Layout:
                 Layout(getattr(app, "builder", None), getattr(app, "nodes", {}))
                 for app in inner or ([runnable] if is_subgraph else [])
             ],
+            reach=reach_of(runnable),
+            writes=facts.writes,
         )
 
     def walk(self, prefix: str = "") -> Iterator[tuple[str, Layout]]:

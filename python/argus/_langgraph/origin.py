@@ -6,10 +6,12 @@ import functools
 import inspect
 import sys
 import types
+from collections.abc import Iterator
 from typing import Any
 
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
+from langgraph._internal._runnable import RunnableSeq
 from langgraph.pregel import Pregel
 
 from argus._failures import is_framework
@@ -17,6 +19,8 @@ from argus._failures import is_framework
 Function = types.FunctionType | types.MethodType
 
 _LANGGRAPHS_KEYS = ("__", "thread_id", "checkpoint_")
+_RUNNERS = (RunnableSeq.__module__, BaseTool.__module__)
+_ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 def function_of(target: object) -> Function | None:
@@ -58,6 +62,28 @@ def running_tool() -> object:
     tool = frame.f_locals.get("self") if frame else None
     is_plain = tool is None or any(vars(tool).get(name) for name in ("func", "coroutine"))
     return tool if is_plain else tool._run  # type: ignore[union-attr]
+
+
+def _starting_runnable() -> Iterator[types.FrameType]:
+    """The frames of the node or tool whose start is being reported."""
+    frame: types.FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__") not in _RUNNERS:
+        frame = frame.f_back
+    while frame is not None and frame.f_globals.get("__name__") in _RUNNERS:
+        yield frame
+        frame = frame.f_back
+
+
+def running_function() -> object:
+    """The function of the node or `@task` whose start is being reported."""
+    runnables = (frame.f_locals.get("self") for frame in _starting_runnable())
+    return next((it.steps[0] for it in runnables if isinstance(it, RunnableSeq)), None)
+
+
+def is_awaited() -> bool:
+    """Whether the node or tool whose start is being reported was called from async code."""
+    frame = next(_starting_runnable(), None)
+    return frame is None or bool(frame.f_code.co_flags & _ASYNC)
 
 
 def caller() -> str | None:

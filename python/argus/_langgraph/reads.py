@@ -41,11 +41,11 @@ def read(function: Function, find: Finder) -> Facts:
     return _Reader.run(function, find, {0: None}, 0)
 
 
-def _called_name(call: ast.Call) -> str | None:
+def called_name(call: ast.Call) -> str | None:
     return getattr(call.func, "id", None) or getattr(call.func, "attr", None)
 
 
-def _text(node: ast.AST | None) -> str | None:
+def text_of(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
@@ -92,13 +92,13 @@ class _Reader:
         outer = self._parents.get(parent)
         access, field = parent, None
         if isinstance(parent, ast.Subscript) and parent.value is state:
-            field = _text(parent.slice)
+            field = text_of(parent.slice)
         elif isinstance(parent, ast.Attribute):
             if not (isinstance(outer, ast.Call) and outer.func is parent):
                 field = parent.attr
             elif parent.attr in ("get", "pop", "setdefault") and outer.args:
-                access, field = outer, _text(outer.args[0])
-        elif isinstance(parent, ast.Compare) and (key := _text(parent.left)):
+                access, field = outer, text_of(outer.args[0])
+        elif isinstance(parent, ast.Compare) and (key := text_of(parent.left)):
             self.facts.tests.add(key)
             return
         elif self._into_helper(state, None):
@@ -144,8 +144,8 @@ class _Reader:
             elif isinstance(parent, ast.Call) and child is not parent.func:
                 if is_data:
                     self._into_helper(child, held)
-                is_measure |= _called_name(parent) == "len"
-                is_data &= _called_name(parent) in _TRANSPARENT
+                is_measure |= called_name(parent) == "len"
+                is_data &= called_name(parent) in _TRANSPARENT
             elif isinstance(parent, ast.BinOp) and isinstance(parent.right, ast.Constant):
                 is_counting |= is_alias and parent.right.value == 1
             is_probed |= isinstance(parent, ast.Attribute) and parent.attr == "get"
@@ -158,7 +158,7 @@ class _Reader:
     @staticmethod
     def _is_condition(child: ast.AST, parent: ast.AST) -> bool:
         if isinstance(parent, ast.Call):
-            return child is not parent.func and _called_name(parent) in ("bool", "isinstance")
+            return child is not parent.func and called_name(parent) in ("bool", "isinstance")
         if isinstance(parent, ast.BoolOp):
             return child is not parent.values[-1]
         return (
@@ -178,7 +178,7 @@ class _Reader:
         parent = self._parents[node]
         stored_as = None
         if isinstance(parent, ast.Dict) and node in parent.values:
-            stored_as = _text(parent.keys[parent.values.index(node)])
+            stored_as = text_of(parent.keys[parent.values.index(node)])
         # A traceback may name the line of the expression, or that of any call around it.
         around = [node, *(p for _, p in self._enclosing(node) if isinstance(p, ast.Call))]
         file = self._function.__code__.co_filename

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import types
 import typing
 from collections import abc
 from typing import Any
 
-from langgraph.channels import AnyValue, EphemeralValue, LastValue, UntrackedValue
+from langgraph.channels import AnyValue, EphemeralValue, LastValue, Topic, UntrackedValue
 from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
@@ -45,3 +46,26 @@ def shape_of(annotation: Any, depth: int = 0) -> object:
     if base in _MAPS or is_typeddict(base) or dataclasses.is_dataclass(base) or is_model:
         return "dict"
     return "any"
+
+
+def is_ephemeral(channel: object) -> bool:
+    """Whether LangGraph clears it, or does not keep it across a pause."""
+    return isinstance(channel, (EphemeralValue, AnyValue, UntrackedValue, Topic))
+
+
+def promised_by(function: Any) -> set[str]:
+    """The required keys of the TypedDict that it says it returns, unless that is its state."""
+    try:
+        hints = inspect.get_annotations(getattr(function, "__func__", function))
+    except NameError:  # From Python 3.14, an annotation is worked out when it is asked for.
+        return set()
+    hints = {
+        name: function.__globals__.get(hint) if isinstance(hint, str) else hint
+        for name, hint in hints.items()
+    }
+    returned: Any = hints.pop("return", None)
+    if not is_typeddict(returned) or any(hint is returned for hint in hints.values()):
+        return set()
+    # Where annotations are kept as text, Python takes every key to be required.
+    optional = {key for key, hint in returned.__annotations__.items() if "NotRequired" in str(hint)}
+    return set(returned.__required_keys__) - optional

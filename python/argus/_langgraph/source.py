@@ -8,8 +8,9 @@ import linecache
 import types
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
-from argus._langgraph import bytecode, origin
+from argus._langgraph import bytecode, effects, origin, shapes
 from argus._langgraph.facts import Facts
 from argus._langgraph.origin import Function
 from argus._langgraph.reads import Definition, read
@@ -29,7 +30,7 @@ def facts_of(target: object) -> Facts:
     layers = bytecode.layers_of(target)
     if len(layers) < 2:
         return own
-    facts = Facts(discards=own.discards)
+    facts = Facts(discards=own.discards, promises=own.promises)
     facts.absorb(own)
     if function in layers:
         for inner in layers[layers.index(function) + 1 :]:
@@ -48,7 +49,10 @@ def _facts_of_one(function: Function) -> Facts:
         if len(_known) >= _MOST_KEPT:
             _known.clear()
         try:
-            _known[key] = read(function, definition_of)
+            facts = read(function, definition_of)
+            facts.actions = effects.effects_of(function, definition_of)
+            facts.promises = shapes.promised_by(function)
+            _known[key] = facts
         except RecursionError:
             _known[key] = _UNKNOWN
     return _known[key]
@@ -77,8 +81,11 @@ def location_of(function: Function | None) -> str | None:
 
 
 def definition_of(function: Function) -> Definition | None:
-    code = function.__code__
-    text = "".join(linecache.getlines(code.co_filename, origin.globals_of(function)))
+    return definition_at(function.__code__, origin.globals_of(function))
+
+
+def definition_at(code: types.CodeType, namespace: dict[str, Any]) -> Definition | None:
+    text = "".join(linecache.getlines(code.co_filename, namespace))
     candidates = _definitions(text).get((code.co_firstlineno, code.co_name), [])
     if len(candidates) > 1:  # Lambdas that share a line.
         candidates = [found for found in candidates if _words(found) == _words_in(code)]

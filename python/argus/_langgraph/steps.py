@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from argus._invocation import Invocation
 from argus._langgraph import failures
+from argus._langgraph.caught.catches import Catches, Cause
 from argus._langgraph.layout import Layout, Node
 from argus._langgraph.validators import Validators
 
@@ -24,7 +25,7 @@ _MANAGED = {"remaining_steps", "is_last_step"}
 
 @dataclass(slots=True)
 class Step:
-    """The native recorder reads the fields from `input` on."""
+    """The native recorder reads its fields, and `argus_core::Step` documents them."""
 
     name: str
     path: str
@@ -34,24 +35,36 @@ class Step:
     ancestors: list[int]
     outer: Step | None
     input: object
+    # Where LangGraph has it in its own plan, and the keys that its graph has been offered.
+    position: object
+    offered: set[str]
+    location: str | None = None
     index: int | None = None
     status: str = "completed"
     update: Any = None
     routes: list[str] = field(default_factory=list)
+    goto: list[str] = field(default_factory=list)
+    # What its routers assigned to their input.
+    router_wrote: dict[str, object] = field(default_factory=dict)
+    withheld: list[str] = field(default_factory=list)
+    caught: list[dict[str, object]] | None = None
+    is_task: bool = False
     error: Mapping[str, object] | None = None
     rejections: list[dict[str, str | None]] = field(default_factory=list)
+    # The pauses that its tools caught.
+    swallowed: list[Cause] = field(default_factory=list)
     # A subgraph's own keys, which came out only because a handoff sent the whole of its state.
     passed_on: set[str] = field(default_factory=set)
 
     def begin(self, invocation: Invocation) -> bool:
         """Return False if the run is to halt instead."""
         graph = self.layout.native if self.layout else None
+        if self.layout and (given := fields_of(self.input)):
+            self.withheld = sorted(self.offered - given.keys() - self.layout.ephemeral)
         with invocation.lock:
             if invocation.recording is None:
                 return True
-            self.index = invocation.recording.begin_step(
-                self.path, self.name, graph, self.round, self.ancestors, self.input
-            )
+            self.index = invocation.recording.begin_step(self, graph)
             invocation.last_step += self.index is not None
         return self.index is not None
 
@@ -67,6 +80,19 @@ class Step:
             elif target in path_map:
                 self.routes.append(path_map[target])
 
+    def note_assignments(self, after: Mapping[str, object], before: Mapping[str, object]) -> None:
+        """A router has run. LangGraph throws away what it assigned to its input."""
+        for key, value in after.items():
+            if key not in before or before[key] is not value:
+                self.router_wrote[key] = value
+
+    def note_catches(self, catches: Catches | None) -> None:
+        if catches is None or not catches.is_blind:
+            writes = self.node.writes if self.node else ()
+            self.caught = catches.report(fields_of(self.update), writes) if catches else []
+        if self.swallowed:
+            self.caught = [*(self.caught or ()), *map(dataclasses.asdict, self.swallowed)]
+
     def returned(self, output: object) -> None:
         is_several = type(output) in (list, tuple) and any(isinstance(o, Command) for o in output)  # type: ignore[attr-defined]
         if not is_several and not isinstance(output, Command):
@@ -76,8 +102,10 @@ class Step:
         for part in output if is_several else [output]:  # type: ignore[attr-defined]
             if isinstance(part, Command):
                 self.route(part.goto, None)
+                targets = part.goto if isinstance(part.goto, (list, tuple)) else [part.goto]
+                self.goto += (format(it) for it in targets if not isinstance(it, Send))
                 part = part.update
-            for key, value in _fields(part).items():
+            for key, value in fields_of(part).items():
                 is_more = type(value) is list and type(self.update.get(key)) is list
                 self.update[key] = self.update[key] + value if is_more else value
 
@@ -96,12 +124,13 @@ class Step:
                     self.outer.passed_on |= self._state_in_update() - outer.fields
                 self.update = {k: value for k, value in self.update.items() if k not in theirs}
                 self.routes.clear()
+                self.goto.clear()
 
     def _state_in_update(self) -> set[str]:
         """The keys of the state, if the update is all of that with some changes."""
         # A tool is sent its call, with the state beside it.
-        given = _fields(self.input)
-        state = _fields(given["state"]) if "tool_call" in given and "state" in given else given
+        given = fields_of(self.input)
+        state = fields_of(given["state"]) if "tool_call" in given and "state" in given else given
         is_whole = len(state) > 1 and state.keys() <= self.update.keys()
         unchanged = {key for key in state if is_whole and self.update[key] is state[key]}
         return unchanged | _MANAGED.intersection(self.update)
@@ -112,24 +141,36 @@ class Step:
         if self.index is None:
             return
         started = time.perf_counter()
-        if self.status == "completed":
-            for checks in validators if self.name != START else ():
+        unread: list[str] = []
+        if self.status == "completed" and self.name != START:
+            update = fields_of(self.update)
+            if self.layout:
+                self.offered |= keys_given(update) & self.layout.fields
+            for checks in validators if not self.is_task else ():
                 is_subgraph = self.node is not None and self.node.is_subgraph
-                self.rejections += checks.check(self.path, _fields(self.update), is_subgraph)
+                self.rejections += checks.check(self.path, update, is_subgraph, unread)
         with invocation.lock:
             if invocation.recording is not None:
                 own_ms = (time.perf_counter() - started) * 1000
                 invocation.recording.end_step(self.index, self, own_ms)
+                for what in unread:
+                    invocation.recording.note_unread(what)
 
     def _begin_if_entry_failed(self, invocation: Invocation) -> None:
         """The entry point is no node of the user's, and is a step only if its router went wrong."""
         known = {END, *(self.layout.nodes if self.layout else ())}
-        if self.node is not None and (self.error or not known.issuperset(self.routes)):
+        has_gone_wrong = self.error or self.router_wrote or not known.issuperset(self.routes)
+        if self.node is not None and has_gone_wrong:
             self.update = {}
             self.begin(invocation)
 
 
-def _fields(update: Any) -> Mapping[str, object]:
+def keys_given(state: object) -> set[str]:
+    fields = fields_of(state.update if isinstance(state, Command) else state).items()
+    return {key for key, value in fields if type(key) is str and value is not None}
+
+
+def fields_of(update: Any) -> Mapping[str, object]:
     if isinstance(update, dict):
         return update
     if isinstance(update, BaseModel):

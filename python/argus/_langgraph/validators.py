@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import logging
 from collections.abc import Mapping
 
 from langgraph.graph import START
 
+from argus import _log
 from argus._config import Validator
 from argus._errors import ConfigError
 from argus._failures import text_of
@@ -36,9 +38,10 @@ class Validators:
         return bool(self._by_node or self._by_field)
 
     def check(
-        self, path: str, update: Mapping[str, object], is_subgraph: bool
+        self, path: str, update: Mapping[str, object], is_subgraph: bool, unread: list[str]
     ) -> list[dict[str, str | None]]:
-        """A subgraph's update has been checked inside it, so only its own key applies."""
+        """A subgraph's update has been checked inside it, so only its own key applies.
+        A validator whose verdict makes no sense is added to `unread`."""
         keys = dict.fromkeys([path, path.rpartition("/")[2], *([] if is_subgraph else "*")])
         # Each gets its own copy, so that it cannot change what the graph receives.
         checks: list[tuple[str | None, Validator, object]] = [
@@ -46,14 +49,31 @@ class Validators:
         ]
         if not is_subgraph:
             checks += [(f, check, update[f]) for f, check in self._by_field.items() if f in update]
-        reasons = ((field, _objection(check, value)) for field, check, value in checks)
-        return [{"field": field, "reason": reason} for field, reason in reasons if reason]
+        rejections: list[dict[str, str | None]] = []
+        for field, check, value in checks:
+            try:
+                if reason := _objection(check, value):
+                    rejections.append({"field": field, "reason": reason})
+            except _UnclearVerdict as error:
+                unread.append(f"the verdict of a validator for `{field or path}`")
+                message = (
+                    f"argus: a validator for `{field or path}` returned {error} values, so it "
+                    "checked nothing; return a bool or `(passed, reason)`"
+                )
+                _log.warn(message, message, level=logging.ERROR)
+        return rejections
+
+
+class _UnclearVerdict(Exception):
+    """A mistake in the validator, which says nothing about the run."""
 
 
 def _objection(validator: Validator, value: object) -> str | None:
     try:
         verdict = validator(value)
-        passed, reason = verdict if isinstance(verdict, tuple) else (verdict, None)
-        return None if passed else text_of(reason or f"it returned {passed}")
+        parts: tuple[object, ...] = verdict if isinstance(verdict, tuple) else (verdict, None)
+        if len(parts) == 2:
+            return None if parts[0] else text_of(parts[1] or f"it returned {parts[0]}")
     except Exception as error:
         return f"it raised {type(error).__name__}: {text_of(error)}"
+    raise _UnclearVerdict(len(parts))

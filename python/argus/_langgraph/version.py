@@ -2,8 +2,10 @@ import functools
 import re
 from importlib import metadata
 
+from argus import _log
+
 # Before this, a graph's own callbacks are dropped under `astream_events`, under per-call
-# callbacks, and inside another Runnable.
+# callbacks, and inside another Runnable. Older versions also report a pause as a completed run.
 OLDEST = "1.2.4"
 
 
@@ -17,3 +19,18 @@ def is_supported(version: str) -> bool:
         return [int(number) for number in re.findall(r"\d+", text)[:3]]
 
     return numbers(version) >= numbers(OLDEST)
+
+
+@functools.cache
+def complaint() -> str | None:
+    """What to tell the user, if the LangGraph that is installed is too old."""
+    if (found := installed()) is None or is_supported(found):
+        return None
+    return f'LangGraph {found} is too old; run `pip install -U "langgraph>={OLDEST}"`'
+
+
+def is_watchable() -> bool:
+    """Says once why it is not."""
+    if why := complaint():
+        _log.warn("version", f"argus: graphs are not recorded, because {why}")
+    return why is None

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
+from argus._errors import ReplayError
 from argus._trace import Trace
 
 
@@ -27,8 +29,24 @@ def replay(
     So does a replay that pauses before it has shown anything.
     The options are those of `ArgusWatcher`.
     """
+    from argus._langgraph import version
+
+    if why := version.complaint():
+        raise ReplayError(why)
     from argus._replay.session import Session  # It needs LangGraph.
     from argus._seal import Seal
 
     session = Session(run, graph, options, Seal(live))
     return session.run(from_node, dict(set or {}), context, configurable)
+
+
+def main(args: list[str]) -> int:
+    """`argus replay`."""
+    from argus._langgraph import version
+
+    if why := version.complaint():
+        sys.stderr.write(f"argus: {why}\n")
+        return 2
+    from argus._replay import command
+
+    return command.main(args)

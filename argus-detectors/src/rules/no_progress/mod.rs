@@ -1,3 +1,5 @@
+mod counting;
+
 use argus_core::Timestamp;
 use argus_core::{Category, Finding, Probe, Rule, Severity, Signal, Sink, Status, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -6,6 +8,7 @@ use crate::Settings;
 use crate::heuristics::work::{Counting, Work, is_waiting};
 use crate::heuristics::{failure, prose};
 use crate::repeats::{self, Origin, Repeats};
+use counting::IdleLaps;
 
 pub(super) static RULE: Rule = Rule::new(
     "no_progress",
@@ -13,7 +16,8 @@ pub(super) static RULE: Rule = Rule::new(
     "A cycle of nodes keeps producing the same updates",
     "Warns when a node gives the same update for the third time with nothing new anywhere in \
      between, and is critical from the sixth. Counters of attempts or hops are not progress; a \
-     position in the work is. Polling, parallel workers, and up to five retries of a failing \
+     position in the work is. It also warns when a loop changes only a counter until it runs out \
+     of attempts, and the run goes on as if it had worked. Polling, parallel workers, and up to five retries of a failing \
      call do not count.\n\n\
      Feed the last attempt and its feedback into the next one, or leave the cycle when nothing \
      changes.",
@@ -38,6 +42,7 @@ struct Cycle {
     round: u32,
     in_round: FxHashSet<u64>,
     raised: Option<Finding>,
+    idle: IdleLaps,
 }
 
 fn is_failing(step: &Step) -> bool {
@@ -93,14 +98,28 @@ impl Cycle {
     }
 }
 
+impl NoProgress {
+    fn end(&mut self, parent: Option<u32>, sink: &mut dyn Sink) {
+        let cycle = self.by_parent.remove(&parent).filter(|cycle| cycle.raised.is_none());
+        cycle.and_then(|cycle| cycle.idle.finding()).into_iter().for_each(|it| sink.raise(it));
+    }
+}
+
 impl Probe for NoProgress {
     fn observe(&mut self, _now: Timestamp, signal: Signal<'_>, sink: &mut dyn Sink) {
+        if let Signal::End(ending) = signal
+            && ending.status == Status::Completed
+        {
+            self.end(None, sink);
+        }
         let Signal::Step(step) = signal else { return };
         if step.has_children {
-            self.by_parent.remove(&Some(step.index));
+            self.end(Some(step.index), sink);
         }
         if matches!(step.status, Status::Completed | Status::Interrupted) {
-            self.by_parent.entry(step.parent()).or_default().step(step, sink);
+            let cycle = self.by_parent.entry(step.parent()).or_default();
+            cycle.idle.step(step);
+            cycle.step(step, sink);
         }
     }
 }

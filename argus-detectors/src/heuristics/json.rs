@@ -1,0 +1,41 @@
+//! Texts that are meant as JSON, and are not.
+
+use super::pattern;
+
+pattern!(OPENING, r#"^(\[\s*)?\{\s*("[^"\n]*"|'[^'\n]*'|\w+)\s*:"#);
+
+fn without_fence(text: &str) -> &str {
+    let text = text.trim_start();
+    text.strip_prefix("```json").unwrap_or(text).trim_start()
+}
+
+/// What is wrong with a whole object, or a list of them. Words after it do not count.
+pub(crate) fn syntax_error(text: &str) -> Option<String> {
+    let json = Some(without_fence(text)).filter(|json| OPENING.is_match(json))?;
+    let error = serde_json::Deserializer::from_str(json).into_iter::<serde_json::Value>().next()?.err()?;
+    (!is_cut_off(text)).then(|| error.to_string())
+}
+
+pub(crate) fn is_cut_off(text: &str) -> bool {
+    let text = without_fence(text);
+    let opens =
+        text.strip_prefix(['{', '[']).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']));
+    if !opens {
+        return false;
+    }
+    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    for byte in text.bytes() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return false;
+        }
+    }
+    true
+}
