@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from reports import report
 from services import until
-from spans import crashed, trace
+from spans import crashed, pairs, spans_of, trace
 from support import ROOT, assert_snapshot, cli
 
 CAPABILITIES = {"view", "ingest", "approve", "execute"}
@@ -98,7 +98,8 @@ def test_a_token_stays_in_its_cluster(full):
 
 def test_the_api_is_as_its_document_says(full):
     hub = full.serve()
-    hub.post("/v1/traces", json=crashed())
+    spans_of(run := crashed())[-1]["attributes"] += pairs({"gen_ai.conversation.id": "last"})
+    hub.post("/v1/traces", json=run)
     hub.post("/api/v1/agent/reports", json=report())
     full.approve(incident := full.incident())
     document = hub.get("/api/v1/openapi.json").json()

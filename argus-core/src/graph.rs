@@ -88,6 +88,8 @@ pub struct Node {
     pub next: Option<Vec<String>>,
     /// The nodes that always run after it, by a plain edge.
     pub edges: Vec<String>,
+    /// For each edge that joins several nodes into it: those nodes.
+    pub waits_for: Vec<Vec<String>>,
     /// Whether it runs only when a router or a command chooses it.
     pub is_conditional: bool,
     /// Whether it is a compiled graph and nothing more.

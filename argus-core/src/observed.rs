@@ -16,6 +16,10 @@ pub struct Observed {
     pub router_wrote: Value,
     /// The keys that its graph was given or has written, and that a schema kept from it.
     pub withheld: Vec<String>,
+    /// Likewise, from its routers.
+    pub withheld_from_router: Vec<String>,
+    /// The tools inside it whose commands were meant for its graph, and did not get there.
+    pub lost_commands: Vec<String>,
     /// For the first step after a pause: the fields changed meanwhile, with their old values.
     pub edited: Value,
     /// The failures that its code caught, and did not make up for.

@@ -25,6 +25,7 @@ struct Node {
     router: Option<Py<Code>>,
     next: Option<Vec<String>>,
     edges: Vec<String>,
+    waits_for: Vec<Vec<String>>,
     is_conditional: bool,
     is_subgraph: bool,
 }
@@ -36,6 +37,7 @@ impl From<Node> for argus_core::Node {
         node.location = from.location;
         node.next = from.next;
         node.edges = from.edges;
+        node.waits_for = from.waits_for;
         node.is_conditional = from.is_conditional;
         node.is_subgraph = from.is_subgraph;
         node.code = Arc::clone(&from.code.get().0);

@@ -147,6 +147,8 @@ struct StepReport<'py> {
     update: Object<'py>,
     routes: Vec<String>,
     goto: Vec<String>,
+    withheld_from_router: Vec<String>,
+    lost_commands: Vec<String>,
     router_wrote: Object<'py>,
     /// `None` if they could not be seen.
     caught: Option<Object<'py>>,
@@ -238,6 +240,8 @@ impl Recording {
         step.update = self.walker.state(&report.update, &after);
         step.routes = report.routes;
         step.observed.goto = report.goto;
+        step.observed.withheld_from_router = report.withheld_from_router;
+        step.observed.lost_commands = report.lost_commands;
         if report.router_wrote.is_truthy()? {
             step.observed.router_wrote = self.walker.value(&report.router_wrote);
         }

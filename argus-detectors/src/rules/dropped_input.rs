@@ -9,8 +9,9 @@ pub(super) static RULE: Rule = Rule::new(
     Category::Contract,
     "A node looks up a key that the graph was given, and a schema has dropped",
     "LangGraph passes on only the keys that the graph's input schema, its state and the node's \
-     own input type declare. Fires when a node looks up a key that was dropped on the way, or one \
-     that the caller misspelt, and so gets its default. A spare key that nothing reads is fine.\n\n\
+     own input type declare. A router with no type hint has that of its node. Fires when either \
+     looks up a key that was dropped on the way, or one that the caller misspelt, and so gets its \
+     default. A spare key that nothing reads is fine.\n\n\
      Declare the key in each of those schemas, or correct the caller.",
 );
 
@@ -19,8 +20,10 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
     argus_core::probe(move |_, signal, sink| {
         let Signal::Step(step) = signal else { return };
         if step.status == Status::Completed {
-            for key in &step.observed.withheld {
-                if let Some(finding) = check(step, key).filter(|_| told.insert(key.clone())) {
+            let of_node = step.observed.withheld.iter().map(|key| (key, check(step, key)));
+            let of_router = step.observed.withheld_from_router.iter();
+            for (key, finding) in of_node.chain(of_router.map(|key| (key, check_router(step, key)))) {
+                if let Some(finding) = finding.filter(|_| told.insert(key.clone())) {
                     sink.raise(finding.at(step).on_field(key).observed());
                 }
             }
@@ -30,11 +33,10 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
 
 fn check(step: &Step, key: &str) -> Option<Finding> {
     let (node, code) = (&step.node, step.code());
-    let router = step.router().filter(|_| step.declared(key).is_none());
     if step.update.get(key).is_some() || step.mutated.get(key).is_some() {
         return None;
     }
-    if code.reads(key) || router.is_some_and(|router| router.reads(key)) {
+    if code.reads(key) {
         let message =
             format!("`{node}` looks up `{key}`, which the graph had, but a schema leaves it out.");
         return Some(RULE.finding(Severity::Critical, message));
@@ -47,4 +49,12 @@ fn check(step: &Step, key: &str) -> Option<Finding> {
         "`{node}` found no `{meant}`. The graph was given `{key}`, which its state does not declare."
     );
     Some(RULE.finding(Severity::Critical, message).with_evidence(Finding::MEANT, meant))
+}
+
+fn check_router(step: &Step, key: &str) -> Option<Finding> {
+    let message = format!(
+        "The router after `{}` looks up `{key}`, which the graph had, but a schema leaves it out.",
+        step.node
+    );
+    step.router()?.reads(key).then(|| RULE.finding(Severity::Critical, message))
 }

@@ -32,7 +32,7 @@ mod empty_result;
 mod error_output;
 mod false_claim;
 mod invalid_call;
-mod invalid_json;
+mod unparsed_output;
 mod invented_id;
 mod limit_reached;
 mod lost_context;
@@ -40,6 +40,8 @@ mod lost_edit;
 mod lost_history;
 mod lost_items;
 mod lost_mutation;
+mod lost_update;
+mod stalled_join;
 mod near_timeout;
 mod no_progress;
 mod over_budget;
@@ -72,10 +74,10 @@ mod wrong_type;
 rules! {
     crash
     unknown_field dropped_field wrong_type overwritten_field lost_items duplicated_items
-    lost_mutation dropped_input lost_history lost_edit
-    unknown_route split_route repeated_join repeated_effect swallowed_interrupt
+    lost_mutation dropped_input lost_history lost_edit lost_update
+    unknown_route split_route repeated_join stalled_join repeated_effect swallowed_interrupt
     swallowed_error swallowed_write rate_limit empty_result
-    empty_output placeholder_output refusal cut_off_output invalid_json
+    empty_output placeholder_output refusal cut_off_output unparsed_output
     no_progress
     near_timeout too_fast over_budget
     validator

@@ -111,7 +111,9 @@ impl Suspect {
     /// Whether the way on from `step` was chosen with this value in view.
     fn is_routed_on(&self, step: &Step, saw_it: bool) -> bool {
         let is_read = |field: &String| step.router().is_some_and(|router| router.may_read(field));
+        let sees_through = |router: &Code| router.opaque || self.is_handled_by(router);
         self.flags.iter().any(is_read)
+            || self.looks_real && step.router().is_some_and(sees_through)
             || self.testable
                 && !self.looks_real
                 && (is_read(&self.field) || saw_it && routes_on_own_verdict(step))

@@ -259,10 +259,12 @@ class Handler(GraphCallbackHandler):
             # What it sends on is not lost.
             sent = output if isinstance(output, (list, tuple)) else [output]
             if frame.given and not any(isinstance(target, Send) for target in sent):
-                step.note_assignments(*frame.given)
+                step.note_router(*frame.given)
         elif frame.call is not None and step.index is not None:
             if error is None:
                 frame.call.take(output)
+                if step.outer and isinstance(output, Command) and output.graph == Command.PARENT:
+                    step.outer.awaited.append((frame.call.name, output))
                 if frame.catches:
                     frame.call.note_catches(frame.catches)
                     step.swallowed += (cause for cause in frame.catches.causes if cause.is_pause)

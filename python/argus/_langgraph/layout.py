@@ -24,6 +24,7 @@ class Node:
     router: _native.Code | None
     next: list[str] | None
     edges: list[str]
+    waits_for: list[list[str]]
     is_conditional: bool
     is_subgraph: bool
     # The label-to-node map of each router, by the name that its run has.
@@ -54,6 +55,9 @@ class Layout:
                 inner = getattr(compiled_nodes.get(name), "subgraphs", None)
                 self.nodes[name] = self._describe(name, spec, builder.branches.get(name, {}), inner)
                 self.nodes[name].is_conditional = name not in always_reached
+        for sources, target in sorted(builder.waiting_edges):
+            if target in self.nodes:
+                self.nodes[target].waits_for.append(list(sources))
         channels = {**builder.managed, **builder.channels}
         channels.pop("__root__", None)
         self.fields = set(channels)
@@ -79,6 +83,7 @@ class Layout:
             router=source.joined(routers).native() if routers else None,
             next=following,
             edges=self._edges.get(name, []),
+            waits_for=[],
             is_conditional=False,
             is_subgraph=is_subgraph,
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},

@@ -47,6 +47,10 @@ class Step:
     # What its routers assigned to their input.
     router_wrote: dict[str, object] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
+    withheld_from_router: list[str] = field(default_factory=list)
+    # The commands that tools inside it have sent to its graph, with the names of those tools.
+    awaited: list[tuple[str, Command[Any]]] = field(default_factory=list)
+    lost_commands: list[str] = field(default_factory=list)
     caught: list[dict[str, object]] | None = None
     is_task: bool = False
     error: Mapping[str, object] | None = None
@@ -59,8 +63,7 @@ class Step:
     def begin(self, invocation: Invocation) -> bool:
         """Return False if the run is to halt instead."""
         graph = self.layout.native if self.layout else None
-        if self.layout and (given := fields_of(self.input)):
-            self.withheld = sorted(self.offered - given.keys() - self.layout.ephemeral)
+        self.withheld = self._withheld_from(self.input)
         with invocation.lock:
             if invocation.recording is None:
                 return True
@@ -80,8 +83,14 @@ class Step:
             elif target in path_map:
                 self.routes.append(path_map[target])
 
-    def note_assignments(self, after: Mapping[str, object], before: Mapping[str, object]) -> None:
-        """A router has run. LangGraph throws away what it assigned to its input."""
+    def _withheld_from(self, state: object) -> list[str]:
+        if self.layout is None or not isinstance(state, dict):  # Anything else raises instead.
+            return []
+        return sorted(self.offered - state.keys() - self.layout.ephemeral)
+
+    def note_router(self, after: Mapping[str, object], before: dict[str, object]) -> None:
+        """LangGraph throws away what a router assigned to its input."""
+        self.withheld_from_router += self._withheld_from(before) if before else []
         for key, value in after.items():
             if key not in before or before[key] is not value:
                 self.router_wrote[key] = value
@@ -115,6 +124,8 @@ class Step:
             command = error.args[0]
             self.returned(command)
             self.update = {k: value for k, value in self.update.items() if k not in self.passed_on}
+            if command.graph != Command.PARENT and len(self.awaited) > 1:
+                self.lost_commands = [by for by, sent in self.awaited if not _has(command, sent)]
             if command.graph == Command.PARENT:
                 # Its route and the outer graph's own keys show on the step outside.
                 outer = self.outer and self.outer.layout
@@ -163,6 +174,13 @@ class Step:
         if self.node is not None and has_gone_wrong:
             self.update = {}
             self.begin(invocation)
+
+
+def _has(arrived: Command[Any], sent: Command[Any]) -> bool:
+    """Whether `arrived` is `sent`, or has been merged from it and others."""
+    if isinstance(arrived.goto, list) and isinstance(sent.goto, list) and sent.goto:
+        return all(any(one is other for other in arrived.goto) for one in sent.goto)
+    return arrived.update is sent.update and arrived.goto is sent.goto
 
 
 def keys_given(state: object) -> set[str]:

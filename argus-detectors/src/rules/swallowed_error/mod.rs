@@ -42,7 +42,11 @@ pub(super) fn suspect(
     let finding = finding.with_evidence(Finding::VALUE, value.clone());
     let is_last_word = report.is_technical && !report.is_nested && !report.is_rate_limit;
     let harm = if is_last_word { Harm::Written } else { Harm::CarriedOn };
+    // An error beside keys that are missing: a check of one of those finds nothing amiss.
+    let looks_real = key.as_ref().is_some_and(|key| value.len() == 1 && value.get(key).is_some())
+        && step.observed.caught.iter().any(|caught| caught.fallbacks.contains_key(&field));
     let mut suspect = Suspect::new(finding, &field, Witness::Part(value), harm);
+    suspect.looks_real = looks_real;
     suspect.on_sight = settings.strict;
     // To read a field that exists to hold errors is to deal with them.
     suspect.handled_by =

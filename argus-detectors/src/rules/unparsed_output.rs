@@ -1,18 +1,24 @@
 use argus_core::{Category, Finding, Probe, Rule, Severity, Step};
 
 use crate::Settings;
-use crate::heuristics::names::TEMPLATED;
-use crate::heuristics::{fresh, json};
+use crate::heuristics::names::{BOOKKEEPING, TEMPLATED};
+use crate::heuristics::{fresh, head, json, pattern};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(
-    "invalid_json",
+    "unparsed_output",
     Category::Content,
-    "A model's JSON does not parse, and is passed on",
+    "A model's JSON does not parse, or its reply is stored as a Python repr",
     "Fires when a reply that is meant as JSON has a syntax error, such as a trailing comma or \
-     single quotes, and goes into the state as it is. It is only noted if a later node parses, \
-     checks or replaces it.\n\n\
-     Use the provider's structured output, or parse the reply at once and ask again if that fails.",
+     single quotes, and is passed on as it is. So does `str()` of a message, or of its list of \
+     content blocks. It is only noted if a later node parses, checks or replaces it.\n\n\
+     Use the provider's structured output, or parse the reply at once and ask again if that \
+     fails. For a message's words, use `.text`.",
+);
+
+pattern!(
+    REPR,
+    r#"^(\[\{'type': '(text|thinking|reasoning)'|(AIMessage\()?content=['"\[].* additional_kwargs=\{)"#
 );
 
 /// A node that calls one of these finds out for itself.
@@ -37,15 +43,18 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     }
     fresh::writings(step, |writing| {
         let field = writing.path.field;
-        let Some(error) = json::syntax_error(writing.text) else { return };
+        let what = match json::syntax_error(writing.text) {
+            _ if REPR.is_match(head(writing.text, 2000)) => "a message's repr".to_owned(),
+            Some(error) if writing.is_from_model(step) => format!("JSON that does not parse ({error})"),
+            _ => return,
+        };
         // A node that keeps the raw reply beside what it parsed has dealt with it.
         let has_parsed = PARSERS.iter().any(|parser| step.code().mentions.contains(*parser))
             && step.changes().count() > 1;
-        if has_parsed || TEMPLATED.names(field) || !writing.is_from_model(step) {
+        if has_parsed || TEMPLATED.names(field) || BOOKKEEPING.names(field) {
             return;
         }
-        let message =
-            format!("`{}` put JSON that does not parse in `{field}`: {error}.", step.node);
+        let message = format!("`{}` put {what} in `{field}`.", step.node);
         let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
         let finding = finding.with_evidence(Finding::VALUE, writing.value.clone());
         let witness = Witness::Part(writing.value.clone());
