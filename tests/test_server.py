@@ -106,6 +106,8 @@ def test_the_api_is_as_its_document_says(full):
     assert_snapshot(
         "openapi.json", json.dumps(document, separators=(",", ":")).replace(',"/', ',\n"/') + "\n"
     )
+    periods = {"before": "2020-01-01..2021-01-01", "after": "2021-01-01..2200-01-01"}
+    queries = {"/api/v1/diff": {"a": "last", "b": "last"}, "/api/v1/compare": periods}
     for path, item in document["paths"].items():
         shape = (
             item.get("get", {})
@@ -116,7 +118,7 @@ def test_the_api_is_as_its_document_says(full):
         )
         if shape:
             url = path.replace("{id}", incident["id"] if "incidents" in path else "last")
-            query = {"a": "last", "b": "last"} if "diff" in path else {}
+            query = queries.get(path)
             jsonschema.validate(
                 hub.get(url, params=query).raise_for_status().json(),
                 shape["schema"] | {"components": document["components"]},

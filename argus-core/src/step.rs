@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, CallKind, Code, Contract, Field, Message, Observed, Status, Timestamp, Usage, Value};
+use crate::{
+    Call, CallKind, Code, Contract, Field, Message, Observed, Status, Timestamp, Usage, Value,
+};
 
 /// One attempt at one node of an agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

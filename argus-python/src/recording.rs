@@ -180,7 +180,8 @@ fn sealed() -> PyErr {
 /// The fields of `resumed` that differ from the output at the pause, with the values that they had.
 fn edits(last_input: &Value, paused: &Value, resumed: &Value) -> Value {
     // An output schema may hide fields, which were then not added during the pause.
-    let is_whole = !paused.is_empty() && last_input.entries().all(|(key, _)| paused.get(key).is_some());
+    let is_whole =
+        !paused.is_empty() && last_input.entries().all(|(key, _)| paused.get(key).is_some());
     let before = |field| paused.get(field).or(is_whole.then_some(&Value::NULL));
     let changed = resumed.entries().filter_map(|(field, now)| {
         before(field).filter(|before| *before != now).map(|before| (field, before.clone()))
@@ -207,7 +208,8 @@ impl Recording {
 impl Recording {
     /// Returns the step's index, or `None` if the run is to halt before it.
     fn begin_step(&mut self, start: StepStart<'_>, graph: Option<&Graph>) -> PyResult<Option<u32>> {
-        let mut step = Step::new(start.path, self.walker.input(&start.input, &self.state), Value::NULL);
+        let mut step =
+            Step::new(start.path, self.walker.input(&start.input, &self.state), Value::NULL);
         if let Some((pause, _)) = self.ending.take() {
             step.observed.edited = edits(&self.state, &pause.output, &step.input);
         }

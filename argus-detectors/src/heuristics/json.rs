@@ -12,7 +12,8 @@ fn without_fence(text: &str) -> &str {
 /// What is wrong with a whole object, or a list of them. Words after it do not count.
 pub(crate) fn syntax_error(text: &str) -> Option<String> {
     let json = Some(without_fence(text)).filter(|json| OPENING.is_match(json))?;
-    let error = serde_json::Deserializer::from_str(json).into_iter::<serde_json::Value>().next()?.err()?;
+    let error =
+        serde_json::Deserializer::from_str(json).into_iter::<serde_json::Value>().next()?.err()?;
     (!is_cut_off(text)).then(|| error.to_string())
 }
 

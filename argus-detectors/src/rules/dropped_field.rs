@@ -34,7 +34,8 @@ fn not_returned(step: &Step, suspects: &mut Vec<Suspect>) {
     let code = step.code();
     // A node that is declared to return the whole state means a part of it.
     let schema = step.contract.as_ref().map(|contract| &contract.graph().schema);
-    let is_state = schema.is_some_and(|it| it.fields.iter().all(|f| code.promises.contains(&f.name)));
+    let is_state =
+        schema.is_some_and(|it| it.fields.iter().all(|f| code.promises.contains(&f.name)));
     let promises = code.promises.iter().filter(|_| !is_state);
     let fields: BTreeSet<_> = code.discards.iter().chain(&code.writes).chain(promises).collect();
     for field in fields {

@@ -22,7 +22,8 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
         if step.status == Status::Completed {
             let of_node = step.observed.withheld.iter().map(|key| (key, check(step, key)));
             let of_router = step.observed.withheld_from_router.iter();
-            for (key, finding) in of_node.chain(of_router.map(|key| (key, check_router(step, key)))) {
+            for (key, finding) in of_node.chain(of_router.map(|key| (key, check_router(step, key))))
+            {
                 if let Some(finding) = finding.filter(|_| told.insert(key.clone())) {
                     sink.raise(finding.at(step).on_field(key).observed());
                 }
@@ -42,7 +43,8 @@ fn check(step: &Step, key: &str) -> Option<Finding> {
         return Some(RULE.finding(Severity::Critical, message));
     }
     let read = code.uses.keys().chain(&code.tests).map(String::as_str);
-    let missing = read.filter(|name| step.input.get(name).is_none() && !code.writes.contains(*name));
+    let missing =
+        read.filter(|name| step.input.get(name).is_none() && !code.writes.contains(*name));
     let is_callers = step.declared(key).is_none() && step.ancestors.is_empty();
     let meant = names::meant(key, missing).filter(|_| is_callers)?;
     let message = format!(

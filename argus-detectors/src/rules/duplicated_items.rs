@@ -59,14 +59,18 @@ fn guess(step: &Step, guesses: &mut Vec<Guess>) {
 fn applied_twice(step: &Step, field: &str, update: &Value) -> Option<Guess> {
     step.router().zip(update.item(0))?;
     // Only a list that has changed in place can have had that done to it.
-    let once = step.mutated.get(field).filter(|_| step.declared(field).is_some_and(|it| it.has_reducer))?;
+    let once = step
+        .mutated
+        .get(field)
+        .filter(|_| step.declared(field).is_some_and(|it| it.has_reducer))?;
     let message = format!(
         "The reducer of `{field}` changes its list in place, so what `{}` added is there twice.",
         step.node
     );
     let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
     let expected = Value::list(once.items().chain(update.items()).cloned());
-    let is_applied = once.len() >= update.len() && starts_with(once, update, once.len() - update.len());
+    let is_applied =
+        once.len() >= update.len() && starts_with(once, update, once.len() - update.len());
     let finding = finding.with_evidence(IS_BY_REDUCER, true);
     is_applied.then(|| Guess { finding, field: field.to_owned(), expected })
 }

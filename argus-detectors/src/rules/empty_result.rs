@@ -2,8 +2,8 @@ use argus_core::{CallKind, Category, Kind, Probe, Rule, Severity, Step, Value};
 
 use super::swallowed_error::fallback;
 use crate::Settings;
-use crate::heuristics::{failure, fresh};
 use crate::heuristics::names::{EVIDENCE, FINE_WHEN_EMPTY, LOOKUP, SCREENING};
+use crate::heuristics::{failure, fresh};
 use crate::suspects::{Harm, Suspect, Witness, follow};
 
 pub(super) static RULE: Rule = Rule::new(

@@ -34,7 +34,9 @@ impl Edit {
     fn follow(&self, step: &Step, sink: &mut dyn Sink) -> bool {
         let (node, field, code) = (&step.node, &*self.field, step.code());
         let mut raise = |message: String| {
-            sink.raise(RULE.finding(Severity::Critical, message).at(step).on_field(field).observed());
+            sink.raise(
+                RULE.finding(Severity::Critical, message).at(step).on_field(field).observed(),
+            );
         };
         if step.input.get(field).is_some_and(|now| *now != self.after) {
             return false;
@@ -43,7 +45,9 @@ impl Edit {
         if self.after.is_empty() {
             if code.trusts(field) && written.is_none() && !self.before.is_empty() {
                 let before = self.before.brief();
-                raise(format!("The resume blanked `{field}`, which held {before}. Then `{node}` relied on it."));
+                raise(format!(
+                    "The resume blanked `{field}`, which held {before}. Then `{node}` relied on it."
+                ));
             }
         } else if let Some(written) = written.filter(|written| **written != self.after)
             // Code that cannot be read has lost the edit only if it puts the old value back.
@@ -67,10 +71,13 @@ impl LostEdits {
             let after = step.input.get(field).cloned().unwrap_or_default();
             let is_replaced = step.declared(field).is_some_and(|declared| !declared.has_reducer);
             // A verdict on the pause is read by a router, before any step begins.
-            let is_routed_on = step.contract.iter().flat_map(|it| &it.graph().nodes).any(|node| {
-                node.router.as_ref().is_some_and(|router| router.may_read(field))
-            });
-            if is_replaced && !is_routed_on && !FINE_WHEN_EMPTY.names(field) && !STATUS.names(field) {
+            let is_routed_on = step
+                .contract
+                .iter()
+                .flat_map(|it| &it.graph().nodes)
+                .any(|node| node.router.as_ref().is_some_and(|router| router.may_read(field)));
+            if is_replaced && !is_routed_on && !FINE_WHEN_EMPTY.names(field) && !STATUS.names(field)
+            {
                 self.unread.push(Edit { field: field.to_owned(), before: before.clone(), after });
             }
         }

@@ -47,7 +47,8 @@ fn check(step: &Step, field: &str) -> Option<Finding> {
     let is_kept = |old: &Value| {
         let text = old.get_str("content").filter(|text| !text.is_empty());
         after.items().any(|new| {
-            new == old || text.zip(new.get_str("content")).is_some_and(|(old, new)| new.contains(old))
+            new == old
+                || text.zip(new.get_str("content")).is_some_and(|(old, new)| new.contains(old))
         })
     };
     // A model's words under another role are a summary, or a brief for the next agent.

@@ -113,8 +113,12 @@ impl Branches {
                     Some(other) => other.rivals.retain(|rival, _| rivals.contains_key(rival)),
                     None => {
                         let (from, repeat) = (name.clone(), ran.arrival.repeat.clone());
-                        let arrival =
-                            Arrival { from, is_by_edge: *is_by_edge, rivals: rivals.clone(), repeat };
+                        let arrival = Arrival {
+                            from,
+                            is_by_edge: *is_by_edge,
+                            rivals: rivals.clone(),
+                            repeat,
+                        };
                         self.waiting.insert(next.clone(), arrival);
                     }
                 }

@@ -18,7 +18,9 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
     argus_core::probe(move |_, signal, sink| {
         let ended = match signal {
             Signal::Step(step) if step.status == Status::Completed => {
-                if let Some((waiting, own)) = stalled.get_mut(&step.parent()).zip(step.contract.as_ref()) {
+                if let Some((waiting, own)) =
+                    stalled.get_mut(&step.parent()).zip(step.contract.as_ref())
+                {
                     waiting.retain(|(join, _)| *join != own.node().name);
                 }
                 if let Some(found) = left_short(step) {
@@ -44,7 +46,8 @@ fn left_short(step: &Step) -> Option<(String, Finding)> {
             && contract.node().next.as_ref().is_none_or(|next| next.contains(name))
     };
     contract.graph().nodes.iter().find_map(|join| {
-        let mut begun = join.waits_for.iter().filter(|all| all.iter().any(|it| step.routes.contains(it)));
+        let mut begun =
+            join.waits_for.iter().filter(|all| all.iter().any(|it| step.routes.contains(it)));
         let missing = begun.find_map(|all| all.iter().find(is_passed_over))?;
         let message = format!(
             "`{}` never ran, because it waits for `{missing}`, which `{}` did not route to.",

@@ -14,7 +14,8 @@ pub(super) static RULE: Rule = Rule::new(
 
 pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
     super::each_step(settings, |step, _, sink| {
-        if let Some(caught) = step.observed.caught.iter().find(|it| it.is_pause && !it.is_expected) {
+        if let Some(caught) = step.observed.caught.iter().find(|it| it.is_pause && !it.is_expected)
+        {
             let message = format!(
                 "`{}` caught the exception by which `interrupt()` pauses the run, so nobody was asked.",
                 step.node

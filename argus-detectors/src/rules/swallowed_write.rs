@@ -60,9 +60,9 @@ impl SwallowedWrites {
 
 fn reports_done(step: &Step, verb: &str) -> bool {
     fresh::says(step, |text| deed::is_reported(verb, text))
-        || step.changes().any(|(field, value)| {
-            value.as_bool() == Some(true) && deed::is_reported(verb, field)
-        })
+        || step
+            .changes()
+            .any(|(field, value)| value.as_bool() == Some(true) && deed::is_reported(verb, field))
 }
 
 impl Probe for SwallowedWrites {

@@ -45,7 +45,9 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
         let field = writing.path.field;
         let what = match json::syntax_error(writing.text) {
             _ if REPR.is_match(head(writing.text, 2000)) => "a message's repr".to_owned(),
-            Some(error) if writing.is_from_model(step) => format!("JSON that does not parse ({error})"),
+            Some(error) if writing.is_from_model(step) => {
+                format!("JSON that does not parse ({error})")
+            }
             _ => return,
         };
         // A node that keeps the raw reply beside what it parsed has dealt with it.

@@ -68,7 +68,8 @@ impl Original {
         // Validators and the judge do not see the copies again, and the copies did not run.
         let is_unrepeated = |old: &&Finding| {
             old.evidence.get(Finding::IS_OBSERVED).is_some()
-                || old.category == Category::Custom || old.kind == crate::roster::SEMANTIC_JUDGE.kind
+                || old.category == Category::Custom
+                || old.kind == crate::roster::SEMANTIC_JUDGE.kind
         };
         for old in before.iter().filter(|old| is_copied(old)).filter(is_unrepeated) {
             if !found.iter().any(|new| new.is_same(old)) {

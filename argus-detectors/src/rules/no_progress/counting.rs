@@ -66,7 +66,11 @@ impl IdleLaps {
             (streak.round, streak.laps) = (step.round, streak.laps + 1);
         }
         let is_goal = |field: &String| {
-            !step.update.get(field).or(step.input.get(field)).is_some_and(|it| it.kind() == Kind::Int)
+            !step
+                .update
+                .get(field)
+                .or(step.input.get(field))
+                .is_some_and(|it| it.kind() == Kind::Int)
                 && (step.input.get(field).is_some() || step.declared(field).is_some())
         };
         let waits_for_change = |router: &Code| router.tests.iter().any(is_goal);
