@@ -1,10 +1,10 @@
-"""Works out from a function's source which calls it is sure to make, and may not be safe to repeat."""
+"""Finds the calls that a function is sure to make, and that may not be safe to repeat."""
 
 from __future__ import annotations
 
 import ast
-import inspect
 import re
+import types
 from collections.abc import Iterator
 
 from argus._langgraph import origin
@@ -31,6 +31,17 @@ def effects_of(function: Function, find: Finder) -> list[dict[str, object]]:
     ]
 
 
+def dotted_name(callee: ast.expr) -> str:
+    """Its source without arguments, keys or literals, any of which may be a secret."""
+    if isinstance(callee, ast.Attribute):
+        return f"{dotted_name(callee.value)}.{callee.attr}"
+    if isinstance(callee, ast.Call):
+        return f"{dotted_name(callee.func)}()"
+    if isinstance(callee, ast.Subscript):
+        return f"{dotted_name(callee.value)}[...]"
+    return callee.id if isinstance(callee, ast.Name) else "(...)"
+
+
 def _calls_in(tree: ast.AST) -> Iterator[ast.Call]:
     return (node for node in ast.walk(tree) if isinstance(node, ast.Call))
 
@@ -55,13 +66,13 @@ def _actions(
             first = (text_of(call.args[0]) if call.args else None) or ""
             is_outer = isinstance(receiver, ast.Name) and receiver.id not in own_names
             if name in ("append", "extend"):
-                yield from [(call, ast.unparse(call.func), True)] if is_outer else ()
+                yield from [(call, dotted_name(call.func), True)] if is_outer else ()
             else:
-                yield call, ast.unparse(call.func), first.lstrip().lower().startswith("insert ")
+                yield call, dotted_name(call.func), first.lstrip().lower().startswith("insert ")
         elif name in own_names or name not in origin.globals_of(function):
             continue
         # Anything else, such as a `@task`, may well remember its result.
-        elif inspect.isfunction(found := origin.globals_of(function)[name]):
+        elif type(found := origin.globals_of(function)[name]) is types.FunctionType:
             helper = origin.function_of(found)
             inside = find(helper) if helper and depth < _DEEPEST_HELPER else None
             if helper and inside and not _checks_first(inside):

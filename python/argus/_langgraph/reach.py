@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import functools
-import inspect
 import sys
 import types
 import weakref
@@ -12,10 +11,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.runnables import Runnable
+
 from argus import _failures
 from argus._langgraph import bytecode, origin, source
 
 _MOST_FUNCTIONS = 200
+_MOST_WRAPPERS = 8
+_CACHED = type(functools.cache(len))
 # An installed package is the user's own if it defines a node or a tool.
 _own_packages: set[str] = set()
 _is_own: dict[object, bool] = {}
@@ -76,7 +79,7 @@ def _explore(layers: list[origin.Function]) -> Reach:
         libraries |= names  # It may import one by name.
         for thing in _things_named(function, names):
             libraries.add(_package_of(thing))
-            pending += (it for it in bytecode.layers_of(thing) if is_own(origin.globals_of(it)))
+            pending += (it for it in _functions_in(thing) if is_own(origin.globals_of(it)))
     return Reach(layers[0].__code__, catches or bool(pending), frozenset(libraries))
 
 
@@ -107,17 +110,53 @@ def _things_named(function: origin.Function, names: set[str]) -> Iterator[object
         things = [part for thing in things for part in _parts_of(thing, names)][:_MOST_FUNCTIONS]
 
 
+def _functions_in(thing: Any) -> Iterator[origin.Function]:
+    """What a call of it runs. Even `isinstance` would make a lazy object load itself."""
+    for _ in range(_MOST_WRAPPERS):
+        kind = type(thing)
+        if kind is types.FunctionType:
+            yield thing
+            thing = vars(thing).get("__wrapped__")
+        elif kind is types.MethodType and type(thing.__func__) is types.FunctionType:
+            yield thing
+            inner = vars(thing.__func__).get("__wrapped__")
+            thing = types.MethodType(inner, thing.__self__) if callable(inner) else None
+        elif kind is functools.partial:
+            thing = thing.func
+        elif type.__subclasscheck__(Runnable, kind):
+            inside = (_static(thing, name) for name in ("func", "afunc", "coroutine", "bound"))
+            thing = next((it for it in inside if it is not None), None)
+        elif not callable(thing) or issubclass(kind, type):
+            return
+        elif type(call := _static(kind, "__call__")) is types.FunctionType:
+            thing = types.MethodType(call, thing)
+        else:
+            thing = vars(thing).get("__wrapped__") if kind is _CACHED else None
+
+
+def _static(thing: Any, name: str) -> Any:
+    """An attribute as it is stored. `inspect.getattr_static` runs a metaclass's methods."""
+    is_class = issubclass(type(thing), type)
+    classes = type.__dict__["__mro__"].__get__(thing if is_class else type(thing))
+    spaces = [type.__dict__["__dict__"].__get__(it) for it in classes]
+    own: Any = next((space["__dict__"] for space in spaces if "__dict__" in space), None)
+    is_plain = type(own) is types.GetSetDescriptorType or type(own) is types.MemberDescriptorType
+    if is_plain and not is_class and type(attributes := own.__get__(thing)) is dict:
+        spaces.insert(0, attributes)
+    return next((space[name] for space in spaces if name in space), None)
+
+
 def _parts_of(thing: Any, names: set[str]) -> Iterator[object]:
     kind = type(thing)
-    if kind in (list, tuple, dict) and len(thing) <= _MOST_FUNCTIONS:
+    if (kind is list or kind is tuple or kind is dict) and len(thing) <= _MOST_FUNCTIONS:
         yield from filter(callable, list(thing.values() if kind is dict else thing))
     elif kind is types.ModuleType:
         if is_own(vars(thing)):
             yield from (vars(thing)[name] for name in names if name in vars(thing))
     elif _is_of_own_class(thing):
-        for part in (inspect.getattr_static(thing, name, None) for name in names):
-            if type(part) in (staticmethod, classmethod):
-                yield part.__func__  # type: ignore[union-attr]
+        for part in (_static(thing, name) for name in names):
+            if type(part) is staticmethod or type(part) is classmethod:
+                yield part.__func__
             elif type(part) is types.FunctionType:
                 yield types.MethodType(part, thing)
             elif part is not None:
@@ -127,8 +166,12 @@ def _parts_of(thing: Any, names: set[str]) -> Iterator[object]:
 def _module_of(thing: Any) -> str:
     kind = type(thing)
     if kind is types.ModuleType:
-        return str(thing.__name__)
-    return str((thing if issubclass(kind, (type, types.FunctionType)) else kind).__module__)
+        name = vars(thing).get("__name__")
+    elif kind is types.FunctionType:
+        name = thing.__module__
+    else:
+        name = _static(thing if issubclass(kind, type) else kind, "__module__")
+    return name if type(name) is str else "builtins"
 
 
 def _package_of(thing: object) -> str:
@@ -139,4 +182,4 @@ def _is_of_own_class(thing: object) -> bool:
     if type(thing) is types.FunctionType:
         return False
     module = sys.modules.get(_module_of(thing))
-    return module is None or is_own(vars(module))
+    return module is None or (type(module) is types.ModuleType and is_own(vars(module)))

@@ -14,6 +14,9 @@ from argus._langgraph.caught import responses, tracing
 from argus._langgraph.caught.catches import Catches
 from argus._langgraph.reach import Reach
 
+# A tracer that starts inside a traced frame would not hear of that frame's lines.
+_TRACERS = {"breakpoint", "set_trace", "settrace"}
+
 
 def listen(reach: Reach | None) -> Catches | None:
     """Start on a function that is about to run, unless it can hide no failure."""
@@ -22,4 +25,4 @@ def listen(reach: Reach | None) -> Catches | None:
     responses.listen(reach.libraries)
     # An async graph sends a plain function to another thread.
     is_on_this_thread = bool(reach.entry.co_flags & inspect.CO_COROUTINE) or not origin.is_awaited()
-    return tracing.start(reach.entry, is_on_this_thread)
+    return tracing.start(reach.entry, is_on_this_thread and _TRACERS.isdisjoint(reach.libraries))

@@ -50,6 +50,9 @@ class Catches:
     lines: int = 0
     # Whether the code was out of view, for all or part of the time.
     is_blind: bool = False
+    is_over: bool = False
+    # The steps that keep its thread's trace function on.
+    traced_with: set[Catches] = field(default_factory=set, repr=False)
 
     def add(self, cause: Cause) -> None:
         self.causes = [*self.causes[1 - _MOST_CAUSES :], cause]

@@ -10,10 +10,12 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass
+from types import CodeType
 
 from argus._langgraph.caught import syntax
 from argus._langgraph.caught.catches import Catches, Cause, Kind, Mark, Marks
 from argus._langgraph.caught.syntax import RETURN, Slot, Syntax
+from argus._langgraph.effects import dotted_name
 from argus._langgraph.reads import called_name, text_of
 
 # A handler that names one of these asks whether something is there, and a default is its answer.
@@ -36,8 +38,9 @@ class _Handling:
 
 
 class Flow:
-    def __init__(self, source: Syntax, file: str, line: int, catches: Catches) -> None:
-        self.source, self._file, self.catches = source, file, catches
+    def __init__(self, source: Syntax, code: CodeType, line: int, catches: Catches) -> None:
+        self.source, self.code, self.catches = source, code, catches
+        self._file = code.co_filename
         self._names: dict[str, Marks] = {}
         # The statement under way, which has its effect when the next one starts.
         self._running = source.statements.get(line)
@@ -185,7 +188,7 @@ class Flow:
             held = dict(self._names.get(name, {}))
             if key is not None:
                 held = {k: mark for k, mark in held.items() if is_added or k != key}
-                held |= {key: mark for mark in _as_whole(marks).values()}
+                held |= _under(key, marks)
             else:
                 held = held | marks if is_added or not isinstance(target, ast.Name) else marks
             self._names[name] = held
@@ -200,8 +203,7 @@ class Flow:
         if parts and (not usual or any(syntax.entries(it) is not None for it in usual)):
             marks = self._marks_in(value)
             for key, part in parts.items():
-                inner = _as_whole(self._marks_for(f".{key}", part, cause))
-                marks |= {key: mark for mark in inner.values()}
+                marks |= _under(key, self._marks_for(f".{key}", part, cause))
             return marks
         variable = handling.variable if handling else None
         if not syntax.is_made_up(value, variable):
@@ -230,7 +232,7 @@ class Flow:
                     marks |= self._marks_in(part) if key is None else {}
             for name, part in parts.items():
                 marks.pop(name, None)
-                marks |= {name: mark for mark in _as_whole(self._marks_in(part)).values()}
+                marks |= _under(name, self._marks_in(part))
             return marks
         if found := _look_up(value):
             return _part_of(self._marks_in(found[0]), found[1], is_test)
@@ -272,6 +274,11 @@ def _as_whole(*parts: Marks) -> Marks:
     return {None: ranked[0]} if ranked else {}
 
 
+def _under(key: str, marks: Marks) -> Marks:
+    """The marks of a value, for the container that has it under `key`."""
+    return {key: whole[None]} if (whole := _as_whole(marks)) else {}
+
+
 def _derived(marks: Marks, is_worked_on: bool) -> Marks:
     mark = marks.get(None)
     if mark is None or mark.kind == "unfilled":
@@ -285,12 +292,13 @@ def _names_in(value: ast.AST) -> set[str]:
 
 
 def _attempt(statement: ast.stmt) -> str:
-    """The words of the statement's outermost call: its name, and any text that comes first."""
+    """The words of the statement's outermost call: its name, and the first word of its text."""
     call = next((node for node in ast.walk(statement) if isinstance(node, ast.Call)), None)
     if call is None:
         return ""
     first = text_of(call.args[0]) if call.args else None
-    return f"{ast.unparse(call.func)} {first or ''}"[:120]
+    word = re.search(r"[A-Za-z]+", first or "")
+    return f"{dotted_name(call.func)} {word[0] if word else ''}"[:120]
 
 
 def _is_remedy(statement: ast.Expr) -> bool:

@@ -33,19 +33,34 @@ def is_used(libraries: frozenset[str]) -> bool:
 def _patch(library: ModuleType) -> None:
     for name, method, status in _CLIENTS[library.__name__]:
         client = getattr(library, name)
-        setattr(client, method, _reporting(getattr(client, method), status))
+        # A mock would be given `self`, and lose its own methods.
+        if inspect.isfunction(send := getattr(client, method)):
+            setattr(client, method, _reporting(send, status))
+
+
+def _leave_traceback(error: BaseException) -> None:
+    """Take out the frame that has just caught it, which a bare `raise` does not put back."""
+    BaseException.with_traceback(error, error.__traceback__ and error.__traceback__.tb_next)
 
 
 def _reporting(send: Any, status: str) -> Any:
     @functools.wraps(send)
     def reported(*args: Any, **kwargs: Any) -> Any:
-        response = send(*args, **kwargs)
+        try:
+            response = send(*args, **kwargs)
+        except BaseException as error:
+            _leave_traceback(error)
+            raise
         tracing.on_response(getattr(response, status, 0))
         return response
 
     @functools.wraps(send)
     async def reported_async(*args: Any, **kwargs: Any) -> Any:
-        response = await send(*args, **kwargs)
+        try:
+            response = await send(*args, **kwargs)
+        except BaseException as error:
+            _leave_traceback(error)
+            raise
         tracing.on_response(getattr(response, status, 0))
         return response
 
