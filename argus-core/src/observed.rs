@@ -18,6 +18,10 @@ pub struct Observed {
     pub withheld: Vec<String>,
     /// Likewise, from its routers.
     pub withheld_from_router: Vec<String>,
+    /// If any key was kept from it: the fields of its input that have their schema's default.
+    pub defaulted: Vec<String>,
+    /// For the first step of a run on a thread that has a history: the fields that the caller gave.
+    pub replaced: Vec<String>,
     /// The tools inside it whose commands were meant for its graph, and did not get there.
     pub lost_commands: Vec<String>,
     /// For the first step after a pause: the fields changed meanwhile, with their old values.

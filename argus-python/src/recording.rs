@@ -136,6 +136,8 @@ struct StepStart<'py> {
     ancestors: Vec<u32>,
     input: Object<'py>,
     withheld: Vec<String>,
+    defaulted: Vec<String>,
+    replaced: Vec<String>,
     is_task: bool,
 }
 
@@ -217,6 +219,7 @@ impl Recording {
         step.contract = graph.and_then(|graph| Contract::new(&graph.0, &start.name));
         step.location = start.location;
         (step.observed.withheld, step.observed.is_task) = (start.withheld, start.is_task);
+        (step.observed.defaulted, step.observed.replaced) = (start.defaulted, start.replaced);
         (step.round, step.ancestors, step.started_at) = (start.round, start.ancestors, self.now());
         let recording = self.inner.as_mut().ok_or_else(sealed)?;
         let index = recording.begin_step(step);

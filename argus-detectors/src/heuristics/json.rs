@@ -4,13 +4,23 @@ use super::pattern;
 
 pattern!(OPENING, r#"^(\[\s*)?\{\s*("[^"\n]*"|'[^'\n]*'|\w+)\s*:"#);
 
+const LONGEST_PREAMBLE: usize = 60;
+
 fn without_fence(text: &str) -> &str {
     let text = text.trim_start();
     text.strip_prefix("```json").unwrap_or(text).trim_start()
 }
 
-/// What is wrong with a whole object, or a list of them. Words after it do not count.
+/// Whether `text` starts as an object, or a list of them.
+pub(crate) fn is_all_there_is(text: &str) -> bool {
+    OPENING.is_match(without_fence(text))
+}
+
+/// What is wrong with a whole object, or a list of them. A line before it, and words after it,
+/// do not count.
 pub(crate) fn syntax_error(text: &str) -> Option<String> {
+    let fence = super::head(text, LONGEST_PREAMBLE).find("```json");
+    let text = &text.trim_start()[fence.unwrap_or(0)..];
     let json = Some(without_fence(text)).filter(|json| OPENING.is_match(json))?;
     let error =
         serde_json::Deserializer::from_str(json).into_iter::<serde_json::Value>().next()?.err()?;

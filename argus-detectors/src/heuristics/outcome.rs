@@ -265,7 +265,8 @@ fn is_nothing(result: &Value) -> bool {
             let is_results = |key: &str| {
                 EVIDENCE.names(key) || matches!(key, "items" | "matches" | "entries" | "value")
             };
-            let is_alone = result.len() == 1;
+            let counts_none = |key: &str| result.at(key).as_i64() == Some(0);
+            let is_alone = result.len() == 1 || ["total", "count"].into_iter().any(counts_none);
             result.is_empty()
                 || lists().all(|(_, value)| {
                     value.is_empty() || value.kind() == Kind::Map && is_nothing(value)

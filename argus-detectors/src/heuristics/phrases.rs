@@ -2,7 +2,7 @@
 
 use super::pattern;
 
-pattern!(FORMAT, r"(?i-u)\b(json|examples?|format(s|ted)?|syntax)\b");
+pattern!(FORMAT, r"(?i-u)\b(json|(ex|s)amples?|format(s|ted)?|syntax)\b");
 pattern!(REPETITION, r"(?i-u)\b(\d+|\w+(ty|teen)|eight|nine|ten|twelve|hundred|thousand) times\b");
 pattern!(ERRORS, r"(?i-u)(errors?|exceptions?|tracebacks?|stack traces?)\b");
 pattern!(

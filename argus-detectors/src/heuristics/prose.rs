@@ -25,6 +25,10 @@ pattern!(
     r"(?ix-u) \b (sorry | apolog\w+) \s (for|about|to) \s (\w+ \s){0,3} (wait\w*|delay|confusion) \b"
 );
 pattern!(
+    REASSURANCE,
+    r"(?ix-u) \b you \s (will \s not | won't | do \s? n[o']t) \s (be \s (billed|charged) | need | have \s to) \b"
+);
+pattern!(
     CLAIM,
     r"(?ix-u) \b( (has|have) \s been \s (\w+ed|sent|paid|made) | successfully | all \s set | is \s (confirmed|complete|done|booked) )\b"
 );
@@ -96,6 +100,7 @@ pub(crate) fn admits_failure(text: &str) -> bool {
         return true;
     }
     let text = start.replace('’', "'");
+    let text = REASSURANCE.replace_all(&text, "");
     // Beside a claim of success, "sorry for the wait" owns up to nothing.
     ADMISSION.is_match(&text)
         && (!CLAIM.is_match(&text) || ADMISSION.is_match(&COURTESY.replace_all(&text, "")))

@@ -39,18 +39,22 @@ fn not_returned(step: &Step, suspects: &mut Vec<Suspect>) {
     let promises = code.promises.iter().filter(|_| !is_state);
     let fields: BTreeSet<_> = code.discards.iter().chain(&code.writes).chain(promises).collect();
     for field in fields {
+        let is_promised = code.promises.contains(field) && !is_state;
+        let held = step.input.get(field).filter(|held| !held.is_empty());
+        let is_default = |held: &Value| held.as_bool() == Some(false) || held.as_f64() == Some(0.0);
         let is_missing = step.update.get(field).is_none()
             && step.mutated.get(field).is_none()
-            && step.input.get(field).is_none_or(Value::is_empty);
+            && held.is_none_or(|held| is_promised && is_default(held));
         if !is_missing || step.declared(field).is_none() {
             continue;
         }
-        let is_promised = code.promises.contains(field) && !is_state;
         let though = if is_promised { ", which its return type promises" } else { "" };
         let message = format!("`{}` did not return `{field}`{though}.", step.node);
         let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
         let harm = if is_promised && ANSWER.names(field) { Harm::Written } else { Harm::Used };
-        let mut suspect = Suspect::new(finding, field, Witness::Empty, harm);
+        let witness = held.cloned().map_or(Witness::Empty, Witness::Whole);
+        let mut suspect = Suspect::new(finding, field, witness, harm);
+        suspect.looks_real = held.is_some();
         suspect.noteworthy = false;
         if !code.discards.contains(field) && !is_promised {
             // It writes the field on some paths only, which is a fault if the hole shows.

@@ -43,8 +43,10 @@ fn check(step: &Step, key: &str) -> Option<Finding> {
         return Some(RULE.finding(Severity::Critical, message));
     }
     let read = code.uses.keys().chain(&code.tests).map(String::as_str);
-    let missing =
-        read.filter(|name| step.input.get(name).is_none() && !code.writes.contains(*name));
+    let is_unset = |name: &str| {
+        step.input.get(name).is_none() || step.observed.defaulted.iter().any(|it| it == name)
+    };
+    let missing = read.filter(|name| is_unset(name) && !code.writes.contains(*name));
     let is_callers = step.declared(key).is_none() && step.ancestors.is_empty();
     let meant = names::meant(key, missing).filter(|_| is_callers)?;
     let message = format!(

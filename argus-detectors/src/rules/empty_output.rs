@@ -1,4 +1,4 @@
-use argus_core::{Category, Part, Probe, Rule, Severity, Step};
+use argus_core::{Category, Part, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
 use crate::conversation::{Check, Log, Report, Turn};
@@ -11,7 +11,7 @@ pub(super) static RULE: Rule = Rule::new(
     Category::Content,
     "A model's reply is blank",
     "Fires on a reply with no text and no usable tool call, unless the run tries again or checks \
-     for it. A reply that only calls tools is fine.\n\n\
+     for it, and when a blank summary replaces a history. A reply that only calls tools is fine.\n\n\
      Look at the finish reason and the prompt, and retry on a blank reply.",
 );
 
@@ -23,6 +23,7 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
     let reply = fresh::last_reply(step);
     let was_blank =
         reply.is_some_and(|call| call.result.is_empty() && call.requested_tools.is_empty());
+    suspects.extend(blank_summary(step).filter(|_| was_blank));
     for (field, value) in step.state_update().filter(|(_, v)| v.as_str().is_some() && v.is_empty())
     {
         let is_new = step.input.get(field).is_none_or(|before| before.is_empty());
@@ -41,6 +42,18 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
             ));
         }
     }
+}
+
+/// The history is gone, whatever the node put in the summary's place.
+fn blank_summary(step: &Step) -> Option<Suspect> {
+    let is_removal = |item: &Value| item.class().is_some_and(|it| it.ends_with("RemoveMessage"));
+    let (field, _) = step.update.entries().find(|(_, list)| list.items().any(is_removal))?;
+    let message =
+        format!("`{}` removed messages from `{field}`, and their summary was blank.", step.node);
+    let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
+    let has_own_alarm = step.state_update().any(|(_, it)| it.as_str() == Some(""));
+    let suspect = Suspect::new(finding, field, Witness::Empty, Harm::Written);
+    (!has_own_alarm).then_some(Suspect { on_sight: true, ..suspect })
 }
 
 fn why(finish_reason: Option<&str>) -> String {

@@ -41,6 +41,9 @@ impl Check for LostContext {
         let last = self
             .last
             .insert((call.agent.clone(), call.node.clone()), (call.given.clone(), call.reply));
+        // A provider refuses an orphan, however old.
+        let was_refused = call.error.is_some();
+        let last = last.or_else(|| was_refused.then(Default::default));
         let Some((before, reply)) =
             last.filter(|(before, _)| !self.has_alarm && !is_extension(before, &call.given))
         else {
@@ -61,7 +64,7 @@ impl Check for LostContext {
                 .iter()
                 .any(|message| message.role == Role::Tool && Some(message.index) > reply);
         let found = match orphan(&given) {
-            Some(orphan) if is_mid_task => Some((
+            Some(orphan) if is_mid_task || was_refused => Some((
                 format!("{who} was given a tool's result without the call that asked for it."),
                 Some(orphan),
             )),

@@ -9,7 +9,8 @@ pub(super) static RULE: Rule = Rule::new(
     Category::Contract,
     "A node's messages replace the conversation, because the field has no reducer",
     "Fires when a node returns only its new messages to a field with no reducer, and a later node \
-     asks a model with what is left. Keeping the latest turns, and replacing the history with a \
+     asks a model with what is left. So does a new turn on a saved thread, whose input replaces \
+     the earlier turns. Keeping the latest turns, and replacing the history with a \
      summary, are fine.\n\n\
      Declare the field as `Annotated[list, add_messages]`.",
 );
@@ -22,6 +23,9 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
         let Signal::Step(step) = signal else { return };
         if has_fired || step.status != Status::Completed {
             return;
+        }
+        if let Some(finding) = step.observed.replaced.iter().find_map(|it| by_caller(step, it)) {
+            loss = Some((finding, None));
         }
         let suffers = |(finding, parent): &mut (Finding, Option<u32>)| {
             *parent == step.parent()
@@ -66,4 +70,20 @@ fn check(step: &Step, field: &str) -> Option<Finding> {
         step.node
     );
     Some(RULE.finding(Severity::Critical, message).at(step).on_field(field))
+}
+
+fn by_caller(step: &Step, field: &str) -> Option<Finding> {
+    let is_users = |message: &Value| {
+        message.class().is_some_and(|class| class.ends_with("HumanMessage"))
+            || message.get_str("role").or_else(|| message.item(0)?.as_str()) == Some("user")
+    };
+    let given = step.input.get(field).filter(|given| given.len() == 1)?;
+    // The graph means to keep a history if one of its nodes adds to it.
+    let mut nodes = step.contract.as_ref()?.graph().nodes.iter();
+    let is_kept_up = nodes.any(|it| it.code.reads(field) && it.code.writes.contains(field));
+    let message = format!(
+        "The new message replaced the thread's earlier ones in `{field}`, which has no reducer."
+    );
+    (!step.declared(field)?.has_reducer && is_users(given.item(0)?) && is_kept_up)
+        .then(|| RULE.finding(Severity::Critical, message).at(step).on_field(field).observed())
 }

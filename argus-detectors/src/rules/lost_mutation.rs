@@ -46,7 +46,7 @@ fn by_router(step: &Step, (field, value): (&str, &Value)) -> Option<Guess> {
     let is_tidying = before
         .as_str()
         .zip(value.as_str())
-        .is_some_and(|(before, after)| before.trim().to_lowercase() == after.trim().to_lowercase());
+        .is_some_and(|(before, after)| before.to_lowercase().contains(&after.to_lowercase()) && !after.is_empty());
     let is_default = before.is_null() && (value.is_empty() || value.as_i64() == Some(0));
     if is_tidying || is_default || before == *value || declared.is_none() && !is_read() {
         return None;

@@ -33,7 +33,11 @@ impl Check for OversizedResult {
         let sizes = log.uses.iter().map(|used| (size(&used.call.result), used));
         let Some((largest, used)) = sizes.clone().max_by_key(|(size, _)| *size) else { return };
         let prompts: usize = log.messages.iter().map(|message| message.text().len()).sum();
-        if 2 * largest > prompts + sizes.map(|(size, _)| size).sum::<usize>() {
+        // Code that calls a tool by hand puts the result in a prompt itself.
+        let quoted = if used.call.id.is_none() { largest } else { 0 };
+        let is_in_prompt = prompts >= quoted / 2;
+        let all = prompts.saturating_sub(quoted) + sizes.map(|(size, _)| size).sum::<usize>();
+        if is_in_prompt && 2 * largest > all {
             let message = format!(
                 "The tool `{}` returned {} kB, which was too much for the model's next call.",
                 used.call.name,

@@ -1,4 +1,4 @@
-use argus_core::{Category, Finding, Probe, Rule, Severity, Step};
+use argus_core::{Category, Finding, Probe, Role, Rule, Severity, Step};
 
 use crate::Settings;
 use crate::heuristics::names::{BOOKKEEPING, TEMPLATED};
@@ -62,6 +62,29 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
         let witness = Witness::Part(writing.value.clone());
         let mut suspect = Suspect::new(finding, field, witness, Harm::Written);
         suspect.handled_by = PARSERS.map(str::to_owned).into();
+        // It failed to parse, and was wrapped up to look like what should have come out.
+        suspect.looks_real = !writing.path.is_top()
+            && step.update.get(field).is_some_and(|wrapper| wrapper.len() == 1)
+            && !step.observed.caught.is_empty();
         suspects.push(suspect);
     });
+    suspects.extend(in_reply(step));
+}
+
+/// A model that reads the reply later can make sense of it, and code cannot.
+fn in_reply(step: &Step) -> Option<Suspect> {
+    let reply = step.said.last().filter(|it| it.role == Role::Assistant && !it.asks_for_tools())?;
+    let (field, text) = (step.message_fields.first()?, reply.text());
+    let json = text.as_str().filter(|text| json::is_all_there_is(text))?;
+    let (error, harm) = match json::syntax_error(json) {
+        Some(error) => (error, Harm::Written),
+        // As the run's last word, that has a rule of its own.
+        None => (json::is_cut_off(json).then(|| "it is cut off".to_owned())?, Harm::Used),
+    };
+    let message = format!("`{}` replied with JSON that does not parse ({error}).", step.node);
+    let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
+    let mut suspect = Suspect::new(finding, field, Witness::Part(text.clone()), harm);
+    suspect.handled_by = PARSERS.map(str::to_owned).into();
+    suspect.matters_to = |_, consumer| fresh::last_reply(consumer).is_none();
+    Some(suspect)
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -51,8 +50,10 @@ class Frame:
     superstep: tuple[object, int] | None = None
     # For a graph: the keys that its caller gave it or its nodes wrote, which a node may expect.
     offered: set[str] = field(default_factory=set)
+    # For a root: whether it was given new input, which no step has had yet.
+    is_new_input: bool = False
     # For a router: its input, and what that held at first.
-    given: tuple[Mapping[str, object], dict[str, object]] | None = None
+    given: tuple[object, dict[str, object]] | None = None
     # Of the innermost step or tool that it is, or is part of.
     catches: Catches | None = None
     # The `id` of the handler whose run ended without it.

@@ -117,7 +117,7 @@ class Handler(GraphCallbackHandler):
             self._begin_task(frame, parent.step, frame.root.invocation, inputs, metadata)
         elif parent.role == "step" and parent.step and parent.step.has_router(name):
             frame.role, frame.name, frame.catches = "router", name, None
-            frame.given = fields_of(inputs), dict(fields_of(inputs))
+            frame.given = inputs, dict(fields_of(inputs))
         elif parent.step and parent.step.node and parent.step.node.subgraphs:
             frame.offered = keys_given(inputs)
 
@@ -154,6 +154,7 @@ class Handler(GraphCallbackHandler):
         is_resume = inputs is None or isinstance(inputs, Command)
         if invocation := self._owner.begin(start, conversation if is_resume else None):
             live[run_id] = Frame(Root(self, invocation), role="root", offered=keys_given(inputs))
+            live[run_id].is_new_input = not is_resume
             self._note_call(invocation, inputs)
         else:
             frames.abandon(run_id, id(self))
@@ -204,6 +205,10 @@ class Handler(GraphCallbackHandler):
         # An entrypoint is in no layout.
         function = None if node or name == START else origin.running_function()
         frame.step.location = node.location if node else _location_of(function)
+        if name != START and graph.is_new_input:
+            graph.is_new_input = False
+            # The steps of a thread are numbered on from its last run.
+            frame.step.replaced = sorted(graph.offered) if metadata["langgraph_step"] > 1 else []
         if name != START and not frame.step.begin(invocation):
             raise Halted(f"Argus halted the run before `{path}`")
         frame.catches = caught.listen(node.reach if node else reach_of(function))

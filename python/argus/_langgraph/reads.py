@@ -49,6 +49,16 @@ def text_of(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
+def _looks_through(child: ast.AST, parent: ast.AST) -> bool:
+    """`item in blocked` and `items & blocked` take the collection as complete."""
+    if isinstance(parent, ast.BinOp):
+        return isinstance(parent.op, ast.BitAnd)
+    if not isinstance(parent, ast.Compare) or child is parent.left:
+        return False
+    is_a_key = isinstance(parent.left, ast.Constant) or getattr(parent.left, "id", "").isupper()
+    return isinstance(parent.ops[0], (ast.In, ast.NotIn)) and not is_a_key
+
+
 class _Reader:
     def __init__(self, function: Function, tree: Definition, find: Finder, depth: int) -> None:
         self.facts = Facts()
@@ -123,8 +133,11 @@ class _Reader:
         for child, parent in self._enclosing(start):
             if isinstance(parent, ast.Compare) and isinstance(parent.ops[0], _ORDERINGS):
                 if not is_measure:
+                    is_counting |= is_alias
                     break  # `price > 100` takes the value as good.
                 return self._test(held, is_probed)
+            if _looks_through(child, parent):
+                break
             if self._is_condition(child, parent):
                 is_probed |= isinstance(parent, ast.Compare)
                 if is_data or getattr(parent, "test", None) is child:

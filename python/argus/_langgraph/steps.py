@@ -47,6 +47,8 @@ class Step:
     # What its routers assigned to their input.
     router_wrote: dict[str, object] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)
+    defaulted: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
     withheld_from_router: list[str] = field(default_factory=list)
     # The commands that tools inside it have sent to its graph, with the names of those tools.
     awaited: list[tuple[str, Command[Any]]] = field(default_factory=list)
@@ -63,7 +65,8 @@ class Step:
     def begin(self, invocation: Invocation) -> bool:
         """Return False if the run is to halt instead."""
         graph = self.layout.native if self.layout else None
-        self.withheld = self._withheld_from(self.input)
+        if withheld := self._withheld_from(given := fields_of(self.input)):
+            self.withheld, self.defaulted = withheld, sorted(keys_given(given) - self.offered)
         with invocation.lock:
             if invocation.recording is None:
                 return True
@@ -83,15 +86,15 @@ class Step:
             elif target in path_map:
                 self.routes.append(path_map[target])
 
-    def _withheld_from(self, state: object) -> list[str]:
-        if self.layout is None or not isinstance(state, dict):  # Anything else raises instead.
+    def _withheld_from(self, given: Mapping[str, object]) -> list[str]:
+        if self.layout is None or not given:
             return []
-        return sorted(self.offered - state.keys() - self.layout.ephemeral)
+        return sorted(self.offered - given.keys() - self.layout.ephemeral)
 
-    def note_router(self, after: Mapping[str, object], before: dict[str, object]) -> None:
+    def note_router(self, state: object, before: Mapping[str, object]) -> None:
         """LangGraph throws away what a router assigned to its input."""
-        self.withheld_from_router += self._withheld_from(before) if before else []
-        for key, value in after.items():
+        self.withheld_from_router += self._withheld_from(before)
+        for key, value in fields_of(state).items():
             if key not in before or before[key] is not value:
                 self.router_wrote[key] = value
 

@@ -1,6 +1,6 @@
 //! A loop that changes nothing but a counter, and ends because that runs out.
 
-use argus_core::{CallKind, Code, Finding, Kind, Severity, Status, Step, Value};
+use argus_core::{CallKind, Code, Finding, Kind, Node, Severity, Status, Step, Value};
 
 use super::RULE;
 use crate::heuristics::names::{BUDGET, HANDLER, POSITION};
@@ -21,7 +21,7 @@ struct Streak {
     counter: String,
     round: u32,
     laps: u32,
-    /// Whether it was to achieve something: it asks a model, or its router waits for a change.
+    /// Whether it was to achieve something.
     has_goal: bool,
     nodes: Vec<String>,
 }
@@ -65,17 +65,7 @@ impl IdleLaps {
         if streak.finding.node.as_ref() == Some(&step.node) && streak.round != step.round {
             (streak.round, streak.laps) = (step.round, streak.laps + 1);
         }
-        let is_goal = |field: &String| {
-            !step
-                .update
-                .get(field)
-                .or(step.input.get(field))
-                .is_some_and(|it| it.kind() == Kind::Int)
-                && (step.input.get(field).is_some() || step.declared(field).is_some())
-        };
-        let waits_for_change = |router: &Code| router.tests.iter().any(is_goal);
-        streak.has_goal |=
-            fresh::last_reply(step).is_some() || step.router().is_some_and(waits_for_change);
+        streak.has_goal |= has_goal(step, &streak.counter);
         if !streak.nodes.contains(&step.node) {
             streak.nodes.push(step.node.clone());
         }
@@ -96,6 +86,22 @@ impl Streak {
         );
         (self.laps >= FEWEST_LAPS && self.has_goal).then_some(self.finding)
     }
+}
+
+/// Whether it asks a model, gives a result, or has a router that waits for a change.
+fn has_goal(step: &Step, counter: &str) -> bool {
+    let nodes = || step.contract.iter().flat_map(|contract| &contract.graph().nodes);
+    let is_goal = |field: &String| {
+        // A number that no node writes is the limit.
+        let is_number = step.input.get(field).is_some_and(|it| it.kind() == Kind::Int);
+        let is_written = |node: &Node| node.code.writes.contains(field);
+        field != counter && step.declared(field).is_some() && (!is_number || nodes().any(is_written))
+    };
+    let waits_for_change = |router: &Code| router.tests.iter().chain(router.uses.keys()).any(is_goal);
+    let is_whole_state = step.input.entries().all(|(field, _)| step.update.get(field).is_some());
+    fresh::last_reply(step).is_some()
+        || step.router().is_some_and(waits_for_change)
+        || !is_whole_state && step.update.children().any(|result| result.item(0).is_some())
 }
 
 fn is_counter(step: &Step, field: &str, value: &Value) -> bool {

@@ -119,7 +119,7 @@ fn in_state(step: &Step, caught: &Caught, field: &str, how: Fallback) -> Option<
     suspect.looks_real = !is_open
         && how != Fallback::Text
         && !value.is_null()
-        && (!is_hollow(value) || FINE_WHEN_EMPTY.names(field));
+        && (!is_hollow(value) || value.as_f64().is_some() || FINE_WHEN_EMPTY.names(field));
     suspect.flags.clone_from(&caught.flags);
     Some(suspect)
 }
