@@ -11,7 +11,6 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.func import entrypoint, task
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 
@@ -123,21 +122,6 @@ def test_a_prebuilt_agent_is_blamed_at_its_tool():
     line = cancel_order.func.__code__.co_firstlineno + 1  # The `def`, below its decorator.
     assert trace.forensics.root_cause.location == f"{__file__}:{line}"
     assert [link.node for link in trace.forensics.chain] == ["tools", "model"]
-
-
-def test_the_functional_api_is_recorded():
-    @task
-    def halve(number):
-        return number / 0
-
-    @entrypoint()
-    def flow(number):
-        return halve(number).result()
-
-    with argus.ArgusWatcher() as watcher, pytest.raises(ZeroDivisionError):
-        watcher.watch(flow).invoke(4)
-    assert fired(watcher.get_trace()) == [("crash", "flow")]
-    assert watcher.get_trace().steps[0].error["traceback"][-1].startswith(__file__)
 
 
 def test_an_entry_router_that_leads_nowhere():

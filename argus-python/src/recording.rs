@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant, SystemTime};
 
-use argus_core::{Call, CallKind, Contract, Ending, Status, Step, Timestamp, Usage, Value};
+use argus_core::{Call, CallKind, Contract, Ending, Kind, Status, Step, Timestamp, Usage, Value};
 use argus_import::messages::{self, langchain};
 use argus_watch::{Judge, Options, Sources};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
@@ -256,7 +256,16 @@ impl Recording {
         }
         step.error = depythonize(&report.error)?;
         step.rejections = depythonize(&report.rejections)?;
+        // The rules judge fields, and a task or an entrypoint may return a bare text.
+        let is_bare = step.contract.is_none() && step.update.kind() == Kind::Text;
+        let bare = is_bare.then(|| step.update.at_rest());
+        if is_bare {
+            step.update = Value::map([("result", step.update.clone())]);
+        }
         recording.end_step(index, depythonize(&report.status)?, now);
+        if let Some((step, bare)) = recording.step_mut(index).zip(bare) {
+            step.update = bare;
+        }
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 import traceback
 from collections.abc import Mapping
@@ -66,3 +67,10 @@ def variables_of(error: BaseException) -> list[object]:
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
     own = [frame for frame in frames if not is_framework(frame.f_globals)]
     return [dict(frame.f_locals) for frame in own[:_MOST_FRAMES]]
+
+
+def is_from_signal(error: BaseException) -> bool:
+    """Whether the program's signal handler raised it, as one for a time limit does."""
+    handlers = map(signal.getsignal, signal.valid_signals())
+    codes = {getattr(getattr(it, "func", it), "__code__", None) for it in handlers}
+    return any(frame.f_code in codes for frame, _ in traceback.walk_tb(error.__traceback__))

@@ -23,6 +23,12 @@ pub(crate) fn verb_of(attempt: &str) -> Option<String> {
     (!READS.has(verb)).then(|| verb.to_lowercase())
 }
 
+/// Whether a word in a node's name has the stem of one in `attempt`.
+pub(crate) fn is_named_after(node: &str, attempt: &str) -> bool {
+    let stem = |word: &str| word.get(..5).map(str::to_lowercase);
+    words(node).filter_map(stem).any(|own| words(attempt).filter_map(stem).any(|it| it == own))
+}
+
 /// Whether `text` says that the job of a call with this verb was done.
 pub(crate) fn is_reported(verb: &str, text: &str) -> bool {
     let said: Vec<_> = words(head(text, 600)).map(str::to_lowercase).collect();
@@ -43,7 +49,8 @@ pub(crate) fn adds_up(action: &Action) -> bool {
         return false;
     }
     match Effect::of(name, &Value::NULL) {
-        Effect::Reads => false,
+        // A file is opened to be read, and a ticket to be kept.
+        Effect::Reads => action.adds_outside && own_name(name).starts_with("open"),
         Effect::Sends => true,
         // `make_prompt` and `completions.create` have such verbs too.
         Effect::Creates if name.contains('.') && words(own_name(name)).count() > 1 => {

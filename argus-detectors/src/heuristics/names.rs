@@ -226,6 +226,10 @@ vocabulary! {
     /// Verbs of methods that mostly build something in memory.
     IN_MEMORY = "add" "new" "make" "append"
 }
+vocabulary! {
+    /// Tools that list files.
+    LISTS_FILES = "ls" "glob" "grep" "dir" "directory"
+}
 
 /// The one of `known` that `name` is probably a misspelling of.
 pub(crate) fn meant<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {

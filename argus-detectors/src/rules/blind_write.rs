@@ -1,10 +1,10 @@
 use argus_core::{Category, Finding, Rule, Severity};
 
 use crate::conversation::{Check, Log, Report, ToolUse, Turn};
-use crate::heuristics::names::{FINE_WHEN_EMPTY, SCREENING};
+use crate::heuristics::names::{FINE_WHEN_EMPTY, LISTS_FILES, SCREENING};
 use crate::heuristics::outcome::{Outcome, has_more_pages};
 use crate::heuristics::tool::Effect;
-use crate::heuristics::{answer, phrases, prose};
+use crate::heuristics::{answer, edits, phrases, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "blind_write",
@@ -54,8 +54,12 @@ fn on_nothing<'a>(before: &'a [ToolUse], write: &ToolUse) -> Option<&'a ToolUse>
     let lookup = before
         .iter()
         .rfind(|used| used.effect == Effect::Reads && used.call.asked_by != write.call.asked_by)?;
-    let wants_nothing =
-        FINE_WHEN_EMPTY.names(&lookup.call.name) || SCREENING.names(&lookup.call.name);
+    // A folder with nothing in it is where an agent's own files start from.
+    let lists_files =
+        edits::searches_files(&lookup.call.arguments) || LISTS_FILES.names(&lookup.call.name);
+    let wants_nothing = lists_files
+        || FINE_WHEN_EMPTY.names(&lookup.call.name)
+        || SCREENING.names(&lookup.call.name);
     let has_other_source =
         before.iter().any(|used| used.worked() && used.effect != Effect::HandsOff);
     (lookup.outcome == Outcome::Empty

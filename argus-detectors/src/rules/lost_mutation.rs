@@ -43,10 +43,9 @@ fn by_router(step: &Step, (field, value): (&str, &Value)) -> Option<Guess> {
     let declared = step.declared(field);
     let before = step.update.get(field).or(step.input.get(field)).cloned().unwrap_or_default();
     let is_read = || step.contract.iter().any(|it| it.any_from_here(|node| node.code.reads(field)));
-    let is_tidying = before
-        .as_str()
-        .zip(value.as_str())
-        .is_some_and(|(before, after)| before.to_lowercase().contains(&after.to_lowercase()) && !after.is_empty());
+    let is_tidying = before.as_str().zip(value.as_str()).is_some_and(|(before, after)| {
+        before.to_lowercase().contains(&after.to_lowercase()) && !after.is_empty()
+    });
     let is_default = before.is_null() && (value.is_empty() || value.as_i64() == Some(0));
     if is_tidying || is_default || before == *value || declared.is_none() && !is_read() {
         return None;

@@ -1,7 +1,7 @@
 use argus_core::{Category, Finding, Probe, Rule, Severity, Signal, Sink, Status, Step, Timestamp};
 
 use crate::Settings;
-use crate::heuristics::{deed, failure, fresh, prose};
+use crate::heuristics::{answer, deed, failure, fresh, prose};
 
 pub(super) static RULE: Rule = Rule::new(
     "swallowed_write",
@@ -22,8 +22,13 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
 
 #[derive(Default)]
 struct SwallowedWrites {
-    /// Each with the verb of the call that failed.
-    open: Vec<(Finding, String)>,
+    open: Vec<(Finding, Attempt)>,
+}
+
+struct Attempt {
+    verb: String,
+    /// Whether the node is named after the call, so that any claim of success is about it.
+    is_the_job: bool,
 }
 
 impl SwallowedWrites {
@@ -40,7 +45,8 @@ impl SwallowedWrites {
                 let message =
                     format!("`{}` carried on after {} from `{call}`.", step.node, caught.name);
                 let finding = RULE.finding(Severity::Critical, message).at(step);
-                self.open.push((super::about(caught, finding), verb));
+                let is_the_job = deed::is_named_after(&step.node, &caught.attempt);
+                self.open.push((super::about(caught, finding), Attempt { verb, is_the_job }));
             }
         }
         if self.open.is_empty() {
@@ -51,18 +57,19 @@ impl SwallowedWrites {
         {
             return self.open.clear();
         }
-        for (mut finding, _) in self.open.extract_if(.., |(_, verb)| reports_done(step, verb)) {
+        for (mut finding, _) in self.open.extract_if(.., |(_, it)| reports_done(step, it)) {
             finding.message += &format!(" Then `{}` reported it as done.", step.node);
             sink.raise(finding.with_evidence(Finding::CONSUMER_STEP, step.index));
         }
     }
 }
 
-fn reports_done(step: &Step, verb: &str) -> bool {
-    fresh::says(step, |text| deed::is_reported(verb, text))
-        || step
-            .changes()
-            .any(|(field, value)| value.as_bool() == Some(true) && deed::is_reported(verb, field))
+fn reports_done(step: &Step, Attempt { verb, is_the_job }: &Attempt) -> bool {
+    fresh::says(step, |text| {
+        deed::is_reported(verb, text) || *is_the_job && answer::claims_success(text)
+    }) || step
+        .changes()
+        .any(|(field, value)| value.as_bool() == Some(true) && deed::is_reported(verb, field))
 }
 
 impl Probe for SwallowedWrites {

@@ -148,12 +148,15 @@ fn invented_numbers(log: &Log, text: &str) -> usize {
 }
 
 /// An agent that works on code finds its way by trying things: a file, a comparison, an edit.
-fn is_exploring(used: &ToolUse, nearby: &[ToolUse]) -> bool {
+fn is_exploring(used: &ToolUse, later: &[ToolUse], nearby: &[ToolUse]) -> bool {
     let arguments = &used.call.arguments;
     let works_on_code =
         |other: &ToolUse| other.edited().next().is_some() || other.effect == Effect::Runs;
     let is_edited = |edit: &edits::Edit| {
-        nearby.iter().flat_map(ToolUse::edited).any(|done| done.path == edit.path)
+        // With no command to check its work, only a later edit can have made up for this one.
+        let can_check = nearby.iter().any(|other| other.effect == Effect::Runs);
+        let others = if can_check { nearby } else { later };
+        others.iter().flat_map(ToolUse::edited).any(|done| done.path == edit.path)
     };
     match used.effect {
         Effect::Reads => {
@@ -177,7 +180,7 @@ fn matters(
     if answer::is_limit_notice(text) || answer.is_spoken && text.trim().is_empty() {
         return false;
     }
-    if is_exploring(used, nearby) {
+    if is_exploring(used, later, nearby) {
         return false;
     }
     let invents = || invented_numbers(log, text) > 0;

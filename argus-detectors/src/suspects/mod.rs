@@ -322,8 +322,9 @@ impl Followed {
         let suspect = &mut self.suspect;
         let holds = |value: &Value| suspect.witness.is_in(value);
         let same_field = container.update.get(&suspect.field).is_some_and(holds);
-        let renamed =
-            container.changes().find(|(_, v)| suspect.witness.part().is_some() && holds(v));
+        let is_telling = suspect.witness.part().is_some()
+            || self.is_in_task && matches!(suspect.witness, Witness::Whole(_));
+        let renamed = container.changes().find(|(_, value)| is_telling && holds(value));
         match renamed {
             _ if same_field => {}
             Some((field, _)) => suspect.field = field.to_owned(),
@@ -381,7 +382,11 @@ impl Follower {
                         Some(part) => {
                             old.suspect.witness.is_in(part) && old.suspect.witness.part().is_some()
                         }
-                        None => old.suspect.field == new.field,
+                        None => {
+                            let written = step.update.get(&new.field).filter(|_| old.is_in_task);
+                            old.suspect.field == new.field
+                                || written.is_some_and(|it| old.suspect.witness.is_in(it))
+                        }
                     }
             })
         });

@@ -101,7 +101,7 @@ def layers_of(target: object) -> list[Function]:
 def _called_with_state(function: Function) -> Iterator[object]:
     """What `function` keeps in its closure or its object, and calls with its own first argument."""
     kept: dict[Token, object] = {("name", k): v for k, v in closure_of(function).items()}
-    if isinstance(function, types.MethodType):
+    if isinstance(function, types.MethodType) and not issubclass(type(function.__self__), type):
         own = inspect.getattr_static(function.__self__, "__dict__", None)
         if isinstance(own, types.GetSetDescriptorType):
             kept |= {("attribute", k): v for k, v in own.__get__(function.__self__).items()}

@@ -54,7 +54,8 @@ class Call:
     def note_catches(self, catches: Catches) -> None:
         """A tool that made up its result when it caught an exception has failed."""
         if self.error is None and (cause := catches.failure()):
-            said = self.result if type(self.result) is str else ""
+            result = self.result if type(self.result) is str else "a fallback"
+            said = f"it caught that, and returned {result}"
             self.error = {"type": cause.name, "message": said, "traceback": [cause.place]}
 
     def end(self, invocation: Invocation, step: int) -> None:

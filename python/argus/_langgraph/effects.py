@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import re
 import types
 from collections.abc import Iterator
 
+from argus._failures import is_installed
 from argus._langgraph import origin
 from argus._langgraph.origin import Function
 from argus._langgraph.reads import Definition, Finder, called_name, text_of
@@ -67,24 +69,41 @@ def _actions(
             is_outer = isinstance(receiver, ast.Name) and receiver.id not in own_names
             if name in ("append", "extend"):
                 yield from [(call, dotted_name(call.func), True)] if is_outer else ()
+            elif is_outer and (method := _method_of(function, receiver, name)):
+                yield from _through(method, call, find, depth)
             else:
                 yield call, dotted_name(call.func), first.lstrip().lower().startswith("insert ")
         elif name in own_names or name not in origin.globals_of(function):
             continue
         # Anything else, such as a `@task`, may well remember its result.
         elif type(found := origin.globals_of(function)[name]) is types.FunctionType:
-            helper = origin.function_of(found)
-            inside = find(helper) if helper and depth < _DEEPEST_HELPER else None
-            if helper and inside and not _checks_first(inside):
-                inner = _actions(helper, inside, find, None, depth + 1)
-                yield call, name, any(adds for _, _, adds in inner)
+            yield from _through(found, call, find, depth)
+
+
+def _method_of(function: Function, receiver: ast.expr, name: str) -> Function | None:
+    """A method of one of the user's own module-level objects."""
+    owner = origin.globals_of(function).get(getattr(receiver, "id", ""))
+    method = inspect.getattr_static(owner, name, None)
+    is_users = type(method) is types.FunctionType and not is_installed(method.__globals__)
+    return method if is_users else None
+
+
+def _through(
+    called: Function, call: ast.Call, find: Finder, depth: int
+) -> Iterator[tuple[ast.Call, str, bool]]:
+    helper = origin.function_of(called)
+    inside = find(helper) if helper and depth < _DEEPEST_HELPER else None
+    if helper and inside and not _checks_first(inside):
+        inner = _actions(helper, inside, find, None, depth + 1)
+        yield call, dotted_name(call.func), any(adds for _, _, adds in inner)
 
 
 def _certain_calls(body: list[ast.stmt], state: set[str], pause: int | None) -> Iterator[ast.Call]:
     """The calls that are a whole statement, and lie on every path to the end or to the `pause`."""
     for statement in body:
         value = getattr(statement, "value", None)
-        value = value.value if isinstance(value, ast.Await) else value
+        while isinstance(value, (ast.Await, ast.Attribute)):
+            value = value.value
         if isinstance(value, ast.Call):
             yield value
         elif isinstance(statement, ast.If):

@@ -39,6 +39,8 @@ def _guarded(method: _Method) -> _Method:
         except (Halted, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A Rust panic is not an Exception.
+            if _failures.is_from_signal(error):
+                raise
             _log.own_fault("recording a run", error)
 
     return cast(_Method, guarded)
@@ -48,6 +50,12 @@ def _is_task(metadata: Mapping[str, Any], around: Step) -> bool:
     """Whatever else runs inside a step inherits that step's path."""
     path = metadata.get("langgraph_path")
     return type(path) is tuple and path[:1] == (PUSH,) and path != around.position
+
+
+def _is_late_task(name: str | None, metadata: Mapping[str, Any]) -> bool:
+    """A task can start after the step that called it has ended."""
+    path = metadata.get("langgraph_path")
+    return type(path) is tuple and path[:1] == (PUSH,) and name == metadata.get("langgraph_node")
 
 
 def _location_of(runnable: object) -> str | None:
@@ -103,7 +111,9 @@ class Handler(GraphCallbackHandler):
         is_disowned = parent is not None and parent.abandoned_by not in (None, id(self))
         if parent is None or (is_disowned and name == self._run_name):
             # Inside a graph that nobody records, only this graph's own start can begin a run.
-            if not any(tag.startswith("graph:step:") for tag in tags or ()):
+            if parent is None and _is_late_task(name, metadata or {}):
+                frames.abandon(run_id, id(self))
+            elif not any(tag.startswith("graph:step:") for tag in tags or ()):
                 self._begin(run_id, inputs, metadata or {})
             return
         if parent.root is not None and parent.root.handler is not self:
@@ -193,7 +203,7 @@ class Handler(GraphCallbackHandler):
                 graph.superstep = metadata["langgraph_step"], invocation.rounds
         layouts, path, ancestors = [self._layout], name, []
         if outer is not None and outer.index is not None:
-            layouts = outer.node.subgraphs if outer.node else []
+            layouts = outer.node.subgraphs if outer.node else self._layout.called_graphs
             path, ancestors = f"{outer.path}/{name}", [*outer.ancestors, outer.index]
         layout = next((one for one in layouts if name in one.nodes), None)
         node = layout.nodes[name] if layout else None
@@ -244,8 +254,10 @@ class Handler(GraphCallbackHandler):
         frame = live.get(run_id)
         if frame is None or (root := frame.root) is None or root.handler is not self:
             return
-        del live[run_id]
-        root.open.discard(run_id)
+        # An entrypoint's tasks go on without it, until the run ends.
+        if not (frame.role == "step" and frame.step and frame.step.is_entrypoint()):
+            del live[run_id]
+            root.open.discard(run_id)
         if frame.catches and frame.role != "chain":
             tracing.stop(frame.catches)
         guests = root.guest_validators.pop(run_id, ())

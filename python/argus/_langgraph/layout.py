@@ -43,7 +43,11 @@ class Layout:
         self.nodes: dict[str, Node] = {}
         self.native: _native.Graph | None = None
         self._defined_at = origin.caller()
+        # With no builder: the graphs that its entrypoint is seen to call.
+        self.called_graphs: list[Layout] = []
         if builder is None:
+            for node in compiled_nodes.values():
+                self.called_graphs += map(_layout_of, getattr(node, "subgraphs", ()))
             return
         self._edges: dict[str, list[str]] = {}
         joins = [(s, target) for sources, target in builder.waiting_edges for s in sources]
@@ -87,10 +91,7 @@ class Layout:
             is_conditional=False,
             is_subgraph=is_subgraph,
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},
-            subgraphs=[
-                Layout(getattr(app, "builder", None), getattr(app, "nodes", {}))
-                for app in inner or ([runnable] if is_subgraph else [])
-            ],
+            subgraphs=[_layout_of(app) for app in inner or ([runnable] if is_subgraph else [])],
             reach=reach_of(runnable),
             writes=facts.writes,
         )
@@ -112,3 +113,7 @@ class Layout:
         return ".".join(
             filter(None, ["notebook" if stem.isdigit() else stem, first.name if first else None])
         )
+
+
+def _layout_of(app: object) -> Layout:
+    return Layout(getattr(app, "builder", None), getattr(app, "nodes", {}))

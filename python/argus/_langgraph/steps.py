@@ -74,6 +74,9 @@ class Step:
             invocation.last_step += self.index is not None
         return self.index is not None
 
+    def is_entrypoint(self) -> bool:
+        return self.layout is None and self.outer is None and self.name != START
+
     def has_router(self, name: str | None) -> bool:
         return self.node is not None and name in self.node.path_maps
 

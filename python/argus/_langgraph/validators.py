@@ -57,7 +57,7 @@ class Validators:
             except _UnclearVerdict as error:
                 unread.append(f"the verdict of a validator for `{field or path}`")
                 message = (
-                    f"argus: a validator for `{field or path}` returned {error} values, so it "
+                    f"argus: a validator for `{field or path}` returned a tuple of {error}, so it "
                     "checked nothing; return a bool or `(passed, reason)`"
                 )
                 _log.warn(message, message, level=logging.ERROR)
@@ -71,6 +71,8 @@ class _UnclearVerdict(Exception):
 def _objection(validator: Validator, value: object) -> str | None:
     try:
         verdict = validator(value)
+        if isinstance(verdict, list) and verdict[1:] and isinstance(verdict[1], str):
+            verdict = tuple(verdict) if isinstance(verdict[0], bool) else verdict
         parts: tuple[object, ...] = verdict if isinstance(verdict, tuple) else (verdict, None)
         if len(parts) == 2:
             return None if parts[0] else text_of(parts[1] or f"it returned {parts[0]}")

@@ -95,9 +95,12 @@ fn has_goal(step: &Step, counter: &str) -> bool {
         // A number that no node writes is the limit.
         let is_number = step.input.get(field).is_some_and(|it| it.kind() == Kind::Int);
         let is_written = |node: &Node| node.code.writes.contains(field);
-        field != counter && step.declared(field).is_some() && (!is_number || nodes().any(is_written))
+        field != counter
+            && step.declared(field).is_some()
+            && (!is_number || nodes().any(is_written))
     };
-    let waits_for_change = |router: &Code| router.tests.iter().chain(router.uses.keys()).any(is_goal);
+    let waits_for_change =
+        |router: &Code| router.tests.iter().chain(router.uses.keys()).any(is_goal);
     let is_whole_state = step.input.entries().all(|(field, _)| step.update.get(field).is_some());
     fresh::last_reply(step).is_some()
         || step.router().is_some_and(waits_for_change)

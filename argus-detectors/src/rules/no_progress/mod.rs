@@ -94,7 +94,7 @@ impl Cycle {
         );
         let finding = first.place(RULE.finding(severity, message)).with_evidence("times", times);
         sink.raise(finding.clone());
-        self.raised = Some(finding);
+        (self.raised, self.idle) = (Some(finding), IdleLaps::default());
     }
 }
 

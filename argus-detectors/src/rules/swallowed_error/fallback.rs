@@ -69,7 +69,9 @@ fn describe(step: &Step, caught: &Caught, field: &str, how: Fallback, value: &Va
     let brief = value.brief();
     let (severity, did) = match how {
         Fallback::Text => (Severity::Critical, format!("stored its text in `{field}`: {brief}")),
-        Fallback::Derived => (Severity::Warning, format!("made `{field}` without it: {brief}")),
+        Fallback::Derived => {
+            (Severity::Warning, format!("made `{field}` from a fallback: {brief}"))
+        }
         Fallback::Unfilled => (Severity::Warning, format!("left `{field}` empty")),
         _ => (Severity::Warning, format!("set `{field}` to {brief} in place of the result")),
     };

@@ -27,6 +27,8 @@ _ABSENCE = re.compile(
 UNNAMED = ""
 _BROAD = {"Exception", "BaseException"}
 _REPORTS = re.compile(r"print|debug|info|warn|error|exception|critical|log|sleep|rollback|close")
+# False in one of these is the very news that the call failed.
+_HAS_WORKED = re.compile(r"(^|[._])(ok|up|alive|reachable|healthy|online|available|success)$")
 _REQUESTS = {"get", "post", "put", "patch", "delete", "request", "send"}
 
 
@@ -126,7 +128,13 @@ class Flow:
         if isinstance(statement, ast.Return):
             self._owes_return = cause
         if added := syntax.addition(statement):
-            self._store(added[0], {None: Mark(cause, "unfilled")}, is_added=True)
+            has_defaults = any(
+                map(syntax.entries, self.source.usual.get(syntax.slot_of(added[0]), ()))
+            )
+            is_update = isinstance(statement, ast.Expr) and ".update " in _attempt(statement)
+            is_computed = is_update and has_defaults and syntax.does_work(added[1])
+            left: Kind = "made_up" if is_computed else "unfilled"
+            self._store(added[0], {None: Mark(cause, left)}, is_added=True)
         for target, value in syntax.assignments(statement):
             for part in target.elts if isinstance(target, ast.Tuple) else [target]:
                 given = self.source.usual.get(syntax.slot_of(part), ())
@@ -206,8 +214,10 @@ class Flow:
                 marks |= _under(key, self._marks_for(f".{key}", part, cause))
             return marks
         variable = handling.variable if handling else None
-        if not syntax.is_made_up(value, variable):
+        if not (syntax.is_made_up(value, variable) or self.source.is_given_default(value)):
             return {} if handling and syntax.does_work(value) else self._marks_in(value)
+        if getattr(value, "value", None) is False and _HAS_WORKED.search(slot):
+            return {None: Mark(cause, "flag")}
         if self.source.is_computed(slot):
             is_text = variable in _names_in(value) or "format_exc" in ast.dump(value)
             return {None: Mark(cause, "text" if is_text else "made_up")}
@@ -293,7 +303,8 @@ def _names_in(value: ast.AST) -> set[str]:
 
 def _attempt(statement: ast.stmt) -> str:
     """The words of the statement's outermost call: its name, and the first word of its text."""
-    call = next((node for node in ast.walk(statement) if isinstance(node, ast.Call)), None)
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    call = next((it for it in calls if called_name(it) != "raise_for_status"), None)
     if call is None:
         return ""
     first = text_of(call.args[0]) if call.args else None

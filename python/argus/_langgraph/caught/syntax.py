@@ -46,6 +46,11 @@ class Syntax:
                 if slot == RETURN and not is_literal(part):
                     self.returned_keys.add(key)
 
+    def is_given_default(self, value: ast.expr) -> bool:
+        """Whether it is a decorator's or a helper's own parameter for what to fall back on."""
+        name = getattr(value, "id", "")
+        return name not in self.usual and ("default" in name or "fallback" in name)
+
     def is_computed(self, slot: Slot) -> bool:
         return not all(map(is_literal, self.usual.get(slot, ())))
 

@@ -14,7 +14,6 @@ import functools
 import os
 import sys
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
@@ -29,7 +28,7 @@ from argus._langgraph.caught.syntax import Syntax
 
 # These bound what one step can cost: lines followed after an exception, and calls while traced.
 _MOST_LINES = 5000
-_MOST_CALLS = 300_000
+_MOST_CALLS = 100_000
 _MOST_SYNTAXES = 1024
 _RETURNS = {dis.opmap.get(name) for name in ("RETURN_VALUE", "RETURN_CONST")}
 _YIELD = dis.opmap["YIELD_VALUE"]
@@ -110,9 +109,7 @@ def _guarded(hear: Callable[..., None]) -> Callable[..., None]:
         except RecursionError:  # There is no room to log it either.
             pass
         except Exception as error:
-            # The program's signal handler may have raised it, as one for a time limit does.
-            frames = traceback.walk_tb(error.__traceback__)
-            if not all(_failures.is_framework(frame.f_globals) for frame, _ in frames):
+            if _failures.is_from_signal(error):
                 raise
             _log.own_fault("following an exception", error)
 
