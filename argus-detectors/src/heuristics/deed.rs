@@ -3,7 +3,7 @@
 use argus_core::{Action, Call, CallKind, Value};
 
 use super::names::{BOOKKEEPING, CHANGES, CREATES, IN_MEMORY, OPTIONAL, READS, SENDS, STORES};
-use super::names::{STORED, TALLY, words};
+use super::names::{STORED, TALLY, Vocabulary, words};
 use super::tool::{Effect, own_name};
 use super::{head, pattern};
 
@@ -48,14 +48,17 @@ pub(crate) fn adds_up(action: &Action) -> bool {
     if !is_a_record && (BOOKKEEPING.names(name) || OPTIONAL.names(name) || TALLY.names(name)) {
         return false;
     }
+    let own: Vec<_> = words(own_name(name)).collect();
+    // `format_reply` and `refund_amount` send nothing, and `create_prompt` stays in memory.
+    let is_verb = |verbs: Vocabulary| {
+        own.first().is_some_and(|first| verbs.has(first))
+            && !own.iter().any(|word| IN_MEMORY.has(word))
+    };
     match Effect::of(name, &Value::NULL) {
         // A file is opened to be read, and a ticket to be kept.
-        Effect::Reads => action.adds_outside && own_name(name).starts_with("open"),
-        Effect::Sends => true,
-        // `make_prompt` and `completions.create` have such verbs too.
-        Effect::Creates if name.contains('.') && words(own_name(name)).count() > 1 => {
-            !IN_MEMORY.names(own_name(name))
-        }
+        Effect::Reads => action.adds_outside && own.first() == Some(&"open"),
+        _ if is_verb(SENDS) => true,
+        _ if is_verb(CREATES) && name.contains('.') && own.len() > 1 => true,
         _ => action.adds_outside,
     }
 }

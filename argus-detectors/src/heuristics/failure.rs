@@ -100,6 +100,11 @@ fn is_long_error(text: &str) -> bool {
     })
 }
 
+/// Whether `text` is an exception's class and message.
+pub(crate) fn is_exception(text: &str) -> bool {
+    EXCEPTION.is_match(head(text, LONGEST_ERROR))
+}
+
 /// Whether a provider refused a request as too long.
 pub(crate) fn is_overflow(error: &Failure) -> bool {
     OVERFLOW.is_match(&error.class) || OVERFLOW.is_match(head(&error.message, 2000))

@@ -16,6 +16,12 @@ pub(crate) fn is_all_there_is(text: &str) -> bool {
     OPENING.is_match(without_fence(text))
 }
 
+/// Whether `text` starts as only JSON does.
+pub(crate) fn is_surely_meant(text: &str) -> bool {
+    let start = without_fence(text).trim_start_matches(['[', '{', ' ', '\n']);
+    is_all_there_is(text) && start.starts_with('"')
+}
+
 /// What is wrong with a whole object, or a list of them. A line before it, and words after it,
 /// do not count.
 pub(crate) fn syntax_error(text: &str) -> Option<String> {

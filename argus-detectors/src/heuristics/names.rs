@@ -223,8 +223,9 @@ vocabulary! {
     STORED = "saved" "stored" "written" "recorded" "persisted" "filed" "submitted" "created"
 }
 vocabulary! {
-    /// Verbs of methods that mostly build something in memory.
-    IN_MEMORY = "add" "new" "make" "append"
+    /// Words in the names of calls that only build or work out something in memory.
+    IN_MEMORY = "add" "new" "make" "append" "amount" "rate" "total" "fee" "limit" "chain" "graph"
+    "agent" "llm" "model" "prompt" "template" "context" "client" "session" "completion" "engine"
 }
 vocabulary! {
     /// Tools that list files.

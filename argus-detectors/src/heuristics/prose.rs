@@ -54,7 +54,7 @@ pattern!(
       | non | nessun[ao]? | purtroppo | dispiace | errore | impossibile
       | niet | geen | helaas | mislukt | inte | inga | ikke | ingen | tyvärr | desværre | beklager
       | nie | niestety | przepraszam | bohužel | nelze | nem | sajnos | nu | ei | valitettavasti
-      | maalesef | üzgünüm | \w+[ae]m[ae]d[ıi]m? | tidak | maaf | gagal | không | lỗi
+      | maalesef | üzgünüm | \w{2,}[ae]m[ae]d[ıi]m? | tidak | maaf | gagal | không | lỗi
       | не | нет | сожалению | извините | ошибк\w+ | жаль | δεν | لا | لم | آسف | عذر\w* | לא | नहीं
     )\b | 抱歉 | 无法 | 無法 | 未能 | 没有 | 沒有 | 失败 | 失敗 | 不能 | 找不到 | ません | 申し訳 | 죄송 | 없 | 못 | 실패 | ไม่"
 );

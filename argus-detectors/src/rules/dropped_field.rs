@@ -74,9 +74,13 @@ fn prints_none(step: &Step) -> bool {
 const LARGEST_RECORD: usize = 40;
 
 fn lost_keys(step: &Step, field: &str, before: &Value, after: &Value, out: &mut Vec<Suspect>) {
-    // The first record stands for a list of them.
+    // The first record stands for a list of them, unless that has been sorted or filtered.
+    if after.item(0).is_some_and(|first| before.items().any(|old| old == first)) {
+        return;
+    }
     let (before, after) = before.item(0).zip(after.item(0)).unwrap_or((before, after));
-    if after.entry(0).is_none() || before.len() > LARGEST_RECORD {
+    let is_another = before.get("id").zip(after.get("id")).is_some_and(|(old, new)| old != new);
+    if is_another || after.entry(0).is_none() || before.len() > LARGEST_RECORD {
         return;
     }
     for (key, _) in before.entries().filter(|(key, v)| !v.is_empty() && after.get(key).is_none()) {

@@ -1,4 +1,6 @@
-use argus_core::{Category, Probe, Rule, Severity, Signal, Sink, Status, Step, Timestamp, Value};
+use argus_core::{
+    Category, Kind, Probe, Rule, Severity, Signal, Sink, Status, Step, Timestamp, Value,
+};
 
 use crate::Settings;
 use crate::heuristics::names::{FINE_WHEN_EMPTY, STATUS};
@@ -76,7 +78,14 @@ impl LostEdits {
                 .iter()
                 .flat_map(|it| &it.graph().nodes)
                 .any(|node| node.router.as_ref().is_some_and(|router| router.may_read(field)));
-            if is_replaced && !is_routed_on && !FINE_WHEN_EMPTY.names(field) && !STATUS.names(field)
+            // To empty a list and change nothing else is a decision.
+            let is_decision =
+                step.observed.edited.len() == 1 && after.kind() == Kind::List && after.is_empty();
+            if is_replaced
+                && !is_decision
+                && !is_routed_on
+                && !FINE_WHEN_EMPTY.names(field)
+                && !STATUS.names(field)
             {
                 self.unread.push(Edit { field: field.to_owned(), before: before.clone(), after });
             }

@@ -50,7 +50,7 @@ fn check(step: &Step, field: &str) -> Option<Finding> {
     let (before, after) = (step.input.get(field)?, step.update.get(field)?);
     let is_kept = |old: &Value| {
         let text = old.get_str("content").filter(|text| !text.is_empty());
-        after.items().any(|new| {
+        after.items().rev().any(|new| {
             new == old
                 || text.zip(new.get_str("content")).is_some_and(|(old, new)| new.contains(old))
         })
@@ -59,7 +59,19 @@ fn check(step: &Step, field: &str) -> Option<Finding> {
     let is_rewritten = step.code().may_read(field)
         && fresh::last_reply(step).is_some()
         && step.said.iter().all(|said| said.role != Role::Assistant);
-    if before.item(0).is_none() || after.item(0).is_none() || is_rewritten {
+    let is_archived = step
+        .update
+        .entries()
+        .any(|(_, other)| other.items().next_back() == before.items().next_back());
+    let is_system =
+        |message: &Value| message.class().is_some_and(|it| it.ends_with("SystemMessage"));
+    let is_new_prompt = after.len() > 1 && after.item(0).is_some_and(is_system);
+    if is_archived
+        || is_new_prompt
+        || before.item(0).is_none()
+        || after.item(0).is_none()
+        || is_rewritten
+    {
         return None;
     }
     if before.items().rev().any(is_kept) {

@@ -1,4 +1,4 @@
-use argus_core::{Category, Probe, Rule, Severity, Step, Value};
+use argus_core::{Category, Node, Probe, Rule, Severity, Step, Value};
 
 use crate::Settings;
 use crate::confirm::{Guess, confirming};
@@ -26,7 +26,7 @@ fn guess(step: &Step, guesses: &mut Vec<Guess>) {
         let before = step.input.get(field).cloned().unwrap_or_default();
         let is_tidying = !before.is_empty() && before.as_str().is_some() && !step.update.is_empty();
         let is_default = value.is_empty();
-        if is_tidying || is_default {
+        if is_tidying || is_default || is_for_own_use(step, field) {
             continue;
         }
         let message = format!(
@@ -37,6 +37,18 @@ fn guess(step: &Step, guesses: &mut Vec<Guess>) {
         let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
         guesses.push(Guess { finding, field: field.to_owned(), expected: before });
     }
+}
+
+/// A default or a limit that the node works with, and that nothing else reads.
+fn is_for_own_use(step: &Step, field: &str) -> bool {
+    let Some(contract) = step.contract.as_ref().filter(|_| !step.update.is_empty()) else {
+        return false;
+    };
+    let is_other_reader = |node: &Node| {
+        node.name != contract.node().name && node.code.may_read(field)
+            || node.router.as_ref().is_some_and(|router| router.may_read(field))
+    };
+    step.code().reads(field) && !contract.graph().nodes.iter().any(is_other_reader)
 }
 
 fn by_router(step: &Step, (field, value): (&str, &Value)) -> Option<Guess> {

@@ -1,8 +1,9 @@
-use argus_core::{Category, Finding, Probe, Rule, Severity, Signal, Sink, Status, Step};
+use argus_core::{Call, Category, Finding, Probe, Rule, Severity, Signal, Sink, Status, Step};
 use argus_core::{Timestamp, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Settings;
+use crate::heuristics::tool::Effect;
 
 pub(super) static RULE: Rule = Rule::new(
     "lost_update",
@@ -32,7 +33,9 @@ impl LostUpdates {
         if std::mem::replace(&mut self.round, step.round) != step.round {
             self.edits.clear();
         }
-        let Some(tool) = step.calls.iter().find(|call| call.id.is_some()) else { return };
+        let edits =
+            |call: &&Call| call.id.is_some() && Effect::of(&call.name, &call.arguments).writes();
+        let Some(tool) = step.calls.iter().find(edits) else { return };
         for (field, entries) in step.state_update() {
             for (key, now) in entries.entries().filter(|(_, now)| is_document(now)) {
                 let place = (field.to_owned(), key.to_owned());

@@ -22,7 +22,7 @@ pattern!(
 );
 
 /// A node that calls one of these finds out for itself.
-const PARSERS: [&str; 8] = [
+const PARSERS: [&str; 11] = [
     "loads",
     "literal_eval",
     "repair_json",
@@ -31,6 +31,9 @@ const PARSERS: [&str; 8] = [
     "model_validate_json",
     "validate_json",
     "raw_decode",
+    "parse_json_markdown",
+    "parse_partial_json",
+    "JsonOutputParser",
 ];
 
 pub(super) fn start(settings: Settings) -> Box<dyn Probe> {
@@ -50,17 +53,14 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
             }
             _ => return,
         };
-        // A node that keeps the raw reply beside what it parsed has dealt with it.
-        let has_parsed = PARSERS.iter().any(|parser| step.code().mentions.contains(*parser))
-            && step.changes().count() > 1;
-        if has_parsed || TEMPLATED.names(field) || BOOKKEEPING.names(field) {
+        if has_parsed(step) || TEMPLATED.names(field) || BOOKKEEPING.names(field) {
             return;
         }
         let message = format!("`{}` put {what} in `{field}`.", step.node);
         let finding = RULE.finding(Severity::Critical, message).at(step).on_field(field);
         let finding = finding.with_evidence(Finding::VALUE, writing.value.clone());
         let witness = Witness::Part(writing.value.clone());
-        let mut suspect = Suspect::new(finding, field, witness, Harm::Written);
+        let mut suspect = Suspect::new(finding, field, witness, harm_of(writing.text));
         suspect.handled_by = PARSERS.map(str::to_owned).into();
         // It failed to parse, and was wrapped up to look like what should have come out.
         suspect.looks_real = !writing.path.is_top()
@@ -68,7 +68,22 @@ fn nominate(step: &Step, _: Settings, suspects: &mut Vec<Suspect>) {
             && !step.observed.caught.is_empty();
         suspects.push(suspect);
     });
-    suspects.extend(in_reply(step));
+    suspects.extend(in_reply(step).filter(|_| !has_parsed(step)));
+}
+
+/// A node that keeps the raw reply beside what it parsed has dealt with it.
+fn has_parsed(step: &Step) -> bool {
+    PARSERS.iter().any(|parser| step.code().mentions.contains(*parser))
+        && step.changes().count() > 1
+}
+
+/// An example, or a literal in another language, may be just what a person asked for.
+fn harm_of(text: &str) -> Harm {
+    if json::is_surely_meant(text) || REPR.is_match(head(text, 2000)) {
+        Harm::Written
+    } else {
+        Harm::Used
+    }
 }
 
 /// A model that reads the reply later can make sense of it, and code cannot.
@@ -77,7 +92,7 @@ fn in_reply(step: &Step) -> Option<Suspect> {
     let (field, text) = (step.message_fields.first()?, reply.text());
     let json = text.as_str().filter(|text| json::is_all_there_is(text))?;
     let (error, harm) = match json::syntax_error(json) {
-        Some(error) => (error, Harm::Written),
+        Some(error) => (error, harm_of(json)),
         // As the run's last word, that has a rule of its own.
         None => (json::is_cut_off(json).then(|| "it is cut off".to_owned())?, Harm::Used),
     };

@@ -14,6 +14,11 @@ from argus._langgraph.origin import Function
 from argus._langgraph.reads import Definition, Finder, called_name, text_of
 
 _DEEPEST_HELPER = 2
+_ASKS = re.compile(
+    r"search|query|lookup|graphql|rpc|chat|complet|generat|embed|predict|score|classif|translat"
+    r"|token|auth|quote|pric|estimat|preview|check|valid|verif|^[\w.]+post[\w.]*$",
+    re.I,
+)
 _MAKES_REPEATS_SAFE = re.compile(r"idempoten|dedup|\bkey=|on conflict|or ignore|or replace", re.I)
 
 
@@ -65,19 +70,30 @@ def _actions(
         if name in ("invoke", "ainvoke") and isinstance(receiver, ast.Name):
             yield call, receiver.id, False
         elif receiver is not None:
-            first = (text_of(call.args[0]) if call.args else None) or ""
             is_outer = isinstance(receiver, ast.Name) and receiver.id not in own_names
             if name in ("append", "extend"):
                 yield from [(call, dotted_name(call.func), True)] if is_outer else ()
             elif is_outer and (method := _method_of(function, receiver, name)):
                 yield from _through(method, call, find, depth)
             else:
-                yield call, dotted_name(call.func), first.lstrip().lower().startswith("insert ")
+                yield call, dotted_name(call.func), _adds_a_record(call)
         elif name in own_names or name not in origin.globals_of(function):
             continue
         # Anything else, such as a `@task`, may well remember its result.
         elif type(found := origin.globals_of(function)[name]) is types.FunctionType:
             yield from _through(found, call, find, depth)
+
+
+def _adds_a_record(call: ast.Call) -> bool:
+    """An SQL insert, or a POST to anything that does not only answer a question."""
+    if called_name(call) == "post" and call.args:
+        return not _ASKS.search(ast.unparse(call.func) + ast.unparse(call.args[0]))
+    first = (text_of(call.args[0]) if call.args else None) or ""
+    return first.lstrip().lower().startswith("insert ")
+
+
+def _reads_reply(value: ast.AST | None) -> bool:
+    return isinstance(value, ast.Call) and called_name(value) in ("json", "raise_for_status")
 
 
 def _method_of(function: Function, receiver: ast.expr, name: str) -> Function | None:
@@ -102,8 +118,8 @@ def _certain_calls(body: list[ast.stmt], state: set[str], pause: int | None) -> 
     """The calls that are a whole statement, and lie on every path to the end or to the `pause`."""
     for statement in body:
         value = getattr(statement, "value", None)
-        while isinstance(value, (ast.Await, ast.Attribute)):
-            value = value.value
+        while isinstance(value, (ast.Await, ast.Attribute, ast.Subscript)) or _reads_reply(value):
+            value = value.func if isinstance(value, ast.Call) else getattr(value, "value", None)
         if isinstance(value, ast.Call):
             yield value
         elif isinstance(statement, ast.If):

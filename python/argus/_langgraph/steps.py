@@ -118,7 +118,9 @@ class Step:
             if isinstance(part, Command):
                 self.route(part.goto, None)
                 targets = part.goto if isinstance(part.goto, (list, tuple)) else [part.goto]
-                self.goto += (format(it) for it in targets if not isinstance(it, Send))
+                # Work that is only sent out is no choice of successor.
+                if not all(isinstance(it, Send) for it in targets):
+                    self.goto += (format(it.node if isinstance(it, Send) else it) for it in targets)
                 part = part.update
             for key, value in fields_of(part).items():
                 is_more = type(value) is list and type(self.update.get(key)) is list

@@ -28,7 +28,10 @@ struct Streak {
 
 impl IdleLaps {
     pub(super) fn step(&mut self, step: &Step) {
-        if self.streak.is_none() && self.left.is_none() && counter_of(step).is_none() {
+        if self.streak.is_none()
+            && self.left.is_none()
+            && (counter_of(step).is_none() || !is_idle(step))
+        {
             return;
         }
         let is_excused = step.status == Status::Interrupted
@@ -88,7 +91,7 @@ impl Streak {
     }
 }
 
-/// Whether it asks a model, gives a result, or has a router that waits for a change.
+/// Whether it drops a model's reply, gives a result, or has a router that waits for a change.
 fn has_goal(step: &Step, counter: &str) -> bool {
     let nodes = || step.contract.iter().flat_map(|contract| &contract.graph().nodes);
     let is_goal = |field: &String| {
@@ -102,7 +105,7 @@ fn has_goal(step: &Step, counter: &str) -> bool {
     let waits_for_change =
         |router: &Code| router.tests.iter().chain(router.uses.keys()).any(is_goal);
     let is_whole_state = step.input.entries().all(|(field, _)| step.update.get(field).is_some());
-    fresh::last_reply(step).is_some()
+    fresh::last_reply(step).is_some() && step.update.len() == 1
         || step.router().is_some_and(waits_for_change)
         || !is_whole_state && step.update.children().any(|result| result.item(0).is_some())
 }

@@ -42,6 +42,7 @@ struct Cycle {
     round: u32,
     in_round: FxHashSet<u64>,
     raised: Option<Finding>,
+    has_alarm: bool,
     idle: IdleLaps,
 }
 
@@ -70,6 +71,7 @@ impl Cycle {
                 && !prose::step_says(step, None, prose::admits_failure)
             {
                 sink.clear(&finding);
+                self.has_alarm = false;
             }
             return;
         };
@@ -94,13 +96,13 @@ impl Cycle {
         );
         let finding = first.place(RULE.finding(severity, message)).with_evidence("times", times);
         sink.raise(finding.clone());
-        (self.raised, self.idle) = (Some(finding), IdleLaps::default());
+        (self.raised, self.has_alarm) = (Some(finding), true);
     }
 }
 
 impl NoProgress {
     fn end(&mut self, parent: Option<u32>, sink: &mut dyn Sink) {
-        let cycle = self.by_parent.remove(&parent).filter(|cycle| cycle.raised.is_none());
+        let cycle = self.by_parent.remove(&parent).filter(|cycle| !cycle.has_alarm);
         cycle.and_then(|cycle| cycle.idle.finding()).into_iter().for_each(|it| sink.raise(it));
     }
 }

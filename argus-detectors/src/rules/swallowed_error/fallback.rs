@@ -122,7 +122,14 @@ fn in_state(step: &Step, caught: &Caught, field: &str, how: Fallback) -> Option<
         && how != Fallback::Text
         && !value.is_null()
         && (!is_hollow(value) || value.as_f64().is_some() || FINE_WHEN_EMPTY.names(field));
-    suspect.flags.clone_from(&caught.flags);
+    // A verdict that the same handler set to false tells of the failure too.
+    let is_false = |other: &&String| {
+        *other != field
+            && step.update.at(other).as_bool() == Some(false)
+            && !FINE_WHEN_EMPTY.names(other)
+    };
+    suspect.flags =
+        caught.flags.iter().chain(caught.fallbacks.keys().filter(is_false)).cloned().collect();
     Some(suspect)
 }
 

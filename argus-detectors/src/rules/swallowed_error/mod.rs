@@ -45,11 +45,18 @@ pub(super) fn suspect(
     // An error beside keys that are missing: a check of one of those finds nothing amiss.
     let looks_real = key.as_ref().is_some_and(|key| value.len() == 1 && value.get(key).is_some())
         && step.observed.caught.iter().any(|caught| caught.fallbacks.contains_key(&field));
+    // As `gather(return_exceptions=True)` leaves it, where it counts as true.
+    let is_item = step.update.at(&field).items().any(|item| *item == value)
+        && value.as_str().is_some_and(failure::is_exception)
+        && !failure::is_error_key(&field);
     let mut suspect = Suspect::new(finding, &field, Witness::Part(value), harm);
-    suspect.looks_real = looks_real;
+    suspect.looks_real = looks_real || is_item;
     suspect.on_sight = settings.strict;
     // To read a field that exists to hold errors is to deal with them.
     suspect.handled_by =
         key.into_iter().chain(failure::is_error_key(&field).then_some(field)).collect();
+    suspect
+        .handled_by
+        .extend(["isinstance", "startswith"].map(str::to_owned).into_iter().filter(|_| is_item));
     suspect
 }
