@@ -115,7 +115,9 @@ def test_each_alarm_reads_as_it_did_and_each_rule_has_a_case():
             lines.append(f"  {found.kind} at `{found.node}`: {found.message}")
         if cause := trace.forensics and trace.forensics.root_cause:
             lines.append(f"  cause: `{cause.tool or cause.node}`")
-    assert_snapshot("alarms.txt", re.sub(r"0x[0-9a-f]+", "0x", "\n".join([*lines, ""])))
+    # Which of two parallel handoffs is lost is a race.
+    text = re.sub(r"`transfer_to_\w+` never", "`transfer_to_` never", "\n".join([*lines, ""]))
+    assert_snapshot("alarms.txt", re.sub(r"0x[0-9a-f]+", "0x", text))
 
     in_rust = {path.stem for path in (ROOT / "argus-watch/tests/conversations").glob("*.txt")}
     with_options = {"near_timeout", "too_fast", "validator", "over_budget", "semantic_judge"}

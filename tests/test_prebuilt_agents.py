@@ -206,14 +206,6 @@ def test_a_failure_called_a_success_raises_one_alarm(team, is_async):
     assert [(found.kind, found.tool) for found in alarms] == [("tool_failure", "refund_order")]
 
 
-def test_a_parallel_handoff_that_langgraph_drops_is_found():
-    app, (given,) = supervisor(refund_tool(fails=False), **PARALLEL)
-    with argus.ArgusWatcher(app) as watcher:
-        speakers = {message.name for message in watcher.graph.invoke(given)["messages"]}
-    is_dropped = not {"shop", "billing"} <= speakers
-    assert (("lost_update", "supervisor") in fired(watcher.get_trace())) == is_dropped
-
-
 def test_a_failed_edit_called_a_success_raises_an_alarm():
     script = model(WRITE, edit("Open", "closed"), "I have edited /notes.md: the order is closed.")
     with argus.ArgusWatcher(create_deep_agent(script)) as watcher:

@@ -5,6 +5,7 @@ Report: https://github.com/langchain-ai/langgraph-supervisor-py/issues/230
 """
 
 import operator
+import threading
 from typing import Annotated
 
 from langchain.agents import create_agent
@@ -15,6 +16,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send
 
 EXPECT = {"faulty": True, "root_cause": "supervisor", "kind": "parallel_handoff_dropped"}
+# Otherwise the first handoff may cancel the second before it starts.
+BOTH_RUNNING = threading.Barrier(2)
 
 
 class Scripted(GenericFakeChatModel):
@@ -30,12 +33,14 @@ class State(MessagesState):
 @tool
 def transfer_to_rail(city: str) -> Command:
     """Hand over to the rail desk."""
+    BOTH_RUNNING.wait(30)
     return Command(graph=Command.PARENT, goto=[Send("rail", {"city": city})])
 
 
 @tool
 def transfer_to_lodging(city: str) -> Command:
     """Hand over to the lodging desk."""
+    BOTH_RUNNING.wait(30)
     return Command(graph=Command.PARENT, goto=[Send("lodging", {"city": city})])
 
 
