@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use argus_core::{Usage, excerpt};
@@ -6,14 +7,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
+use crate::dialect::{self, Dialect};
 use crate::wire::{Completion, Message};
 use crate::{Endpoint, LlmError};
 
 const RETRIES: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LARGEST_REPLY: usize = 2 << 20;
-/// Reasoning models count their thinking against this.
-const MOST_TOKENS: u32 = 4096;
 
 /// A model's answer, and what it cost.
 #[derive(Debug)]
@@ -31,6 +31,7 @@ pub struct Client {
     http: reqwest::Client,
     endpoint: Endpoint,
     timeout: Duration,
+    dialect: Arc<Dialect>,
 }
 
 fn unreachable(error: reqwest::Error) -> LlmError {
@@ -58,7 +59,8 @@ impl Client {
     /// `timeout` limits each completion, with its retries.
     pub fn new(endpoint: Endpoint, timeout: Duration) -> Result<Self, LlmError> {
         let http = reqwest::Client::builder().build().map_err(unreachable)?;
-        Ok(Self { http, endpoint, timeout: timeout.min(Duration::from_secs(86_400)) })
+        let timeout = timeout.min(Duration::from_secs(86_400));
+        Ok(Self { http, endpoint, timeout, dialect: Arc::default() })
     }
 
     /// The model's name.
@@ -91,18 +93,21 @@ impl Client {
         usage: &mut Usage,
     ) -> Result<Message, LlmError> {
         request["model"] = self.model().into();
-        // A bare request is the second try, for a server that knows neither a schema nor this limit.
-        if request.get("response_format").or(request.get("tools")).is_some() {
-            request["max_completion_tokens"] = MOST_TOKENS.into();
-        }
         let (deadline, mut retries) = (Instant::now() + self.timeout, 0);
         loop {
             let mut asked_pause = None;
-            let sent = timeout_at(deadline, self.send(&request, &mut asked_pause)).await;
+            let adapted = self.dialect.adapt(&request);
+            let sent = timeout_at(deadline, self.send(&adapted, &mut asked_pause)).await;
             let error = match sent.map_err(|_| LlmError::TimedOut(self.timeout))? {
                 Ok(completion) => return Ok(completion.into_message(usage)),
                 Err(error) => error,
             };
+            if let LlmError::Refused { status: 400 | 422, message } = &error {
+                self.dialect.learn(message);
+                if self.dialect.adapt(&request) != adapted {
+                    continue;
+                }
+            }
             let is_passing = matches!(
                 error,
                 LlmError::Unreachable(_)
@@ -137,7 +142,8 @@ impl Client {
             return serde_json::from_slice(&body).map_err(nonsense);
         }
         let said: Json = serde_json::from_slice(&body).unwrap_or_default();
-        let message = said["error"]["message"].as_str().or(response.status().canonical_reason());
+        let status = || response.status().canonical_reason().map(str::to_owned);
+        let message = dialect::reason_in(&said).or_else(status);
         // Servers quote a key that they refuse.
         let secret = if key.len() < 8 { "[REDACTED]" } else { key };
         let message = excerpt(&message.unwrap_or_default().replace(secret, "[REDACTED]"), 200);

@@ -14,6 +14,7 @@
 //! ```
 
 mod client;
+mod dialect;
 mod endpoint;
 mod tools;
 mod wire;

@@ -95,7 +95,7 @@ impl Client {
                 } else if choice == "none" {
                     break;
                 }
-                let echoed = asked.iter().map(|call| json!({"id": call.id, "type": "function", "function": {"name": call.function.name, "arguments": call.function.arguments}}));
+                let echoed = asked.iter().map(|call| call.echo());
                 messages.push(json!({"role": "assistant", "content": reply.content, "tool_calls": echoed.collect::<Vec<_>>()}));
                 for call in asked {
                     let (name, arguments) =

@@ -107,3 +107,44 @@ async fn the_tool_loop_runs_only_offered_tools_and_ends() {
     let (answer, calls) = client.investigate::<Json>("", "", &Echo, limits).await;
     assert!(matches!(answer.result, Err(LlmError::OutOfRounds(4))) && calls.len() == 3);
 }
+
+/// What each provider answers when it refuses, and what the later requests must then have.
+#[tokio::test]
+async fn adapts_to_what_a_provider_refuses() {
+    let openai = json!({"error": {"message": "Function tools with reasoning_effort are not supported for this model in /v1/chat/completions.", "param": "reasoning_effort"}});
+    let detail = json!([{"type": "extra_forbidden", "loc": ["body", "max_completion_tokens"]}]);
+    let mistral = json!({"object": "error", "message": {"detail": detail}});
+    let signature = json!({"google": {"thought_signature": "c2lnbmVk"}});
+    let cases = [
+        (400, openai, "reasoning_effort", json!("none")),
+        (422, mistral, "max_tokens", json!(4096)),
+    ];
+    for (status, refusal, key, value) in cases {
+        let function = json!({"name": "echo", "arguments": "{}"});
+        let call = json!({"id": "1", "function": function, "extra_content": signature});
+        let parts =
+            json!([{"type": "thinking", "thinking": []}, {"type": "text", "text": "{\"a\": 1}"}]);
+        let replies = vec![
+            ResponseTemplate::new(status).set_body_json(refusal),
+            says(json!({"tool_calls": [call]})),
+            says(json!({"content": parts})),
+        ];
+        let (server, client) = scripted(replies, 30_000).await;
+        let limits = Limits::new(5, Duration::from_secs(30));
+        let (answer, _) = client.investigate::<Json>("", "", &Echo, limits).await;
+        assert_eq!(answer.result.unwrap(), json!({"a": 1}));
+        let sent = sent(&server).await;
+        assert_eq!(Vec::from_iter(sent.iter().map(|it| &it[key])), [&Json::Null, &value, &value]);
+        assert_eq!(sent[2].get("max_completion_tokens").is_some(), key != "max_tokens");
+        assert_eq!(sent[2]["messages"][2]["tool_calls"][0]["extra_content"], signature);
+    }
+}
+
+#[tokio::test]
+async fn reads_an_error_that_comes_in_an_array() {
+    let body = json!([{"error": {"code": 403, "message": "The key lacks this API."}}]);
+    let (_server, client) =
+        scripted(vec![ResponseTemplate::new(403).set_body_json(body)], 30_000).await;
+    let error = client.ask::<Json>("", "", &json!({})).await.result.unwrap_err();
+    assert!(error.to_string().ends_with("403: The key lacks this API."), "{error}");
+}
