@@ -121,6 +121,7 @@ def test_each_alarm_reads_as_it_did_and_each_rule_has_a_case():
 
     in_rust = {path.stem for path in (ROOT / "argus-watch/tests/conversations").glob("*.txt")}
     with_options = {"near_timeout", "too_fast", "validator", "over_budget", "semantic_judge"}
+    with_options.add("expectation")
     of_vitals = {f"vitals_{fault}" for fault in ("loop", "stuck", "thrash", "runaway_cost")}
     of_vitals |= {"vitals_confabulation", "token_burn"}
     listed = {rule["kind"] for rule in cli_json("detectors") if "k8s" not in rule["kind"]}

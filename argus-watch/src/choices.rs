@@ -40,7 +40,19 @@ impl From<Level> for String {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-struct Glob(GlobMatcher);
+pub(crate) struct Glob(GlobMatcher);
+
+impl Glob {
+    pub(crate) fn matches(&self, name: &str) -> bool {
+        self.0.is_match(name)
+    }
+}
+
+impl std::fmt::Display for Glob {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.glob().fmt(f)
+    }
+}
 
 impl TryFrom<String> for Glob {
     type Error = globset::Error;
@@ -76,7 +88,7 @@ pub struct Ignore {
 }
 
 fn allows<S: AsRef<str>>(glob: &Option<Glob>, names: impl IntoIterator<Item = S>) -> bool {
-    glob.as_ref().is_none_or(|glob| names.into_iter().any(|name| glob.0.is_match(name.as_ref())))
+    glob.as_ref().is_none_or(|glob| names.into_iter().any(|name| glob.matches(name.as_ref())))
 }
 
 impl Ignore {

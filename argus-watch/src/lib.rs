@@ -8,6 +8,7 @@
 //! ```
 
 mod choices;
+mod expect;
 #[cfg(feature = "judge")]
 mod judge;
 mod mission;
@@ -18,6 +19,7 @@ mod roster;
 mod token_burn;
 
 pub use choices::{Ignore, Level};
+pub use expect::{Expectation, breaches_in};
 #[cfg(feature = "judge")]
 pub use judge::Judge;
 pub use options::{

@@ -6,6 +6,7 @@ use std::path::Path;
 use argus_core::{Category, Detector, Rule};
 use argus_plugin::Plugin;
 
+use crate::expect::Expectations;
 use crate::mission::Mission;
 use crate::token_burn::TokenBurn;
 use crate::{Options, OptionsError, choices};
@@ -35,6 +36,7 @@ impl Roster {
             (options.node_timeout_ms, options.min_expected_ms);
         (settings.token_budget, settings.step_budget) = (options.token_budget, options.step_budget);
         let mut detectors = argus_detectors::builtin(settings);
+        detectors.push(Box::new(Expectations(options.expect.clone().into())));
         detectors.push(Box::new(TokenBurn));
         detectors.push(Box::<Mission>::default());
         detectors
@@ -69,7 +71,7 @@ impl Roster {
         let Options { strict, rules, ignore, plugin_options, semantic_judge, .. } = options;
         let Options { node_timeout_ms, min_expected_ms, token_budget, step_budget, .. } = options;
         let kinds: Vec<_> = self.rules().map(|rule| &rule.kind).collect();
-        let choices = (strict, rules, ignore, plugin_options, semantic_judge);
+        let choices = (strict, rules, ignore, plugin_options, semantic_judge, &options.expect);
         let limits = (node_timeout_ms, min_expected_ms, token_budget, step_budget);
         let all = serde_json::to_vec(&(kinds, choices, limits)).unwrap_or_default();
         format!("{}-{:08x}", argus_detectors::VERSION, xxhash_rust::xxh3::xxh3_64(&all) >> 32)

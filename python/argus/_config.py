@@ -83,6 +83,18 @@ def _plain(name: str, value: object) -> object:
     return {"type": type(value).__name__}
 
 
+def _takes_one_argument(function: Callable[..., object]) -> bool:
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except ValueError:  # Some built-in functions do not say.
+        return True
+    try:
+        signature.bind(None)
+    except TypeError:
+        return False
+    return True
+
+
 def _checked_validators(validators: object) -> dict[str, Validator]:
     if validators is None:
         return {}
@@ -91,4 +103,9 @@ def _checked_validators(validators: object) -> dict[str, Validator]:
     for key, validator in validators.items():
         if not callable(validator) or inspect.iscoroutinefunction(validator):
             raise ConfigError(f"`validators[{key!r}]` in the arguments must be a plain function")
+        if not _takes_one_argument(validator):
+            raise ConfigError(
+                f"`validators[{key!r}]` in the arguments must take one argument, the node's update "
+                "or the field's value; bind any others with `functools.partial`"
+            )
     return dict(validators)

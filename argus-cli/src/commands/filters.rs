@@ -1,4 +1,4 @@
-//! The options by which `runs` and `stats` choose runs.
+//! The options by which `runs`, `stats` and `check` choose runs.
 
 use std::time::Duration;
 

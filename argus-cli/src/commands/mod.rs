@@ -65,7 +65,7 @@ pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) 
         Command::Compare(args) => compare::run(args, context, out),
         Command::Label(args) => label::run(args, context, out),
         Command::Show(args) => show::run(&args, context, out),
-        Command::Check(args) => check::run(&args, context, out),
+        Command::Check(args) => check::run(args, context, out),
         Command::Replay(args) => replay::run(&args, context),
         Command::Diff(args) => diff::run(&args, context, out),
         Command::Prune(args) => prune::run(&args, context, out),

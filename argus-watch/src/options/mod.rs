@@ -14,6 +14,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use crate::choices::{Ignore, Level};
+use crate::expect::Expectation;
 pub use guarded::GuardedSetting;
 pub use repository::{ForgeKind, Repository};
 pub use sources::{Sources, read_yaml};
@@ -186,6 +187,8 @@ options! {
     rules: BTreeMap<String, Level> = BTreeMap::new(), parse::structure("a mapping from rules to off, info, warning or critical");
     /// Findings to leave out.
     ignore: Vec<Ignore> = Vec::new(), parse::structure("a list of entries such as `{rule: refusal, node: guard}`");
+    /// The user's own rules about tool calls.
+    expect: Vec<Expectation> = Vec::new(), parse::structure("a list of rules such as `{call: verify, before: refund}` or `{never: drop_table}`");
     /// The release of the agent.
     release: Option<String> = None, |value| parse::release(value).map(Some);
     /// What models cost, where the built-in table lacks them or is wrong for you.

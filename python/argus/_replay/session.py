@@ -170,10 +170,12 @@ class Session:
             is_absent = (
                 (kind == "validator" and not given.validators)
                 or (kind == "semantic_judge" and not given.semantic_judge)
+                or (kind == "expectation" and not given.expect)
                 or ("/" in kind and not given.plugins)
             )
             if is_absent and finding["severity"] != "info":
-                option = {"validator": "validators", "semantic_judge": kind}.get(kind, "plugins")
+                options = {"validator": "validators", "expectation": "expect"}
+                option = "plugins" if "/" in kind else options.get(kind, kind)
                 raise ReplayError(
                     f"`{kind}` fired in the run, so its replay needs the `{option}` option too"
                 )

@@ -1,3 +1,5 @@
+mod trial;
+
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
@@ -5,6 +7,7 @@ use argus_core::{RunSummary, Status, printable};
 use argus_service::requests::ListRuns;
 use quick_xml::escape::escape;
 
+use super::filters::Filters;
 use crate::context::Context;
 use crate::terminal::{Terminal, count};
 use crate::{Exit, remark};
@@ -16,9 +19,31 @@ pub(crate) struct Args {
     /// Also write the verdict as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Try this `expect` rule on stored runs instead, such as '{never: drop_table}'. It may be given again
+    #[arg(long, value_name = "RULE", conflicts_with = "junit")]
+    expect: Vec<String>,
+    /// Try it on at most this many runs, the newest first
+    #[arg(long, default_value_t = 1000, value_name = "N")]
+    limit: u32,
+    #[command(flatten)]
+    filters: Filters,
 }
 
-pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
+pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
+    let filter = args.filters.into_filter();
+    let is_trial = !args.expect.is_empty();
+    ensure!(
+        is_trial && args.id.is_none() || filter == Default::default(),
+        "filters choose the runs for --expect, in place of an id; `argus runs` lists runs"
+    );
+    if is_trial {
+        let rules = trial::rules(&args.expect, context)?;
+        let ids = match args.id {
+            Some(id) => vec![id],
+            None => trial::chosen(filter, args.limit, context)?,
+        };
+        return trial::run(&rules, &ids, context, out);
+    }
     let variable = context.sources.variables.get("ARGUS_RUN_ID").filter(|id| !id.trim().is_empty());
     let runs = match args.id.as_ref().or(variable) {
         Some(id) => vec![context.load_run(id)?.summary],

@@ -1,0 +1,198 @@
+//! The `expect` option: the user's own rules about which tools are called, and how.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use argus_core::{Call, CallKind, Category, Detector, Finding, FindingLog, Kind, Probe, Rule};
+use argus_core::{Run, Severity, Signal, Sink, Subject, Value};
+use argus_detectors::{Yield, as_data, yield_of};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::choices::Glob;
+
+static RULE: Rule = Rule::new(
+    "expectation",
+    Category::Custom,
+    "A tool call breaks one of your `expect` rules",
+    "Fires when a tool is called before another one has succeeded, too often, with an argument \
+     out of bounds, or at all, as the option `expect` says.\n\n\
+     Put the rule in the prompt, and have the tool itself refuse a call that breaks it.",
+);
+
+/// One entry of `expect`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Written", into = "Written")]
+pub struct Expectation(Written);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    graph: Option<Glob>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    never: Option<Glob>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    call: Option<Glob>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    before: Option<Glob>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at_most: Option<u32>,
+    /// By dotted path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    arguments: BTreeMap<String, Bounds>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Bounds {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    min: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    one_of: Option<Vec<Json>>,
+}
+
+impl TryFrom<Written> for Expectation {
+    type Error = &'static str;
+
+    fn try_from(rule: Written) -> Result<Self, Self::Error> {
+        let has_demand =
+            rule.before.is_some() || rule.at_most.is_some() || !rule.arguments.is_empty();
+        let is_open = |it: &Bounds| it.min.is_none() && it.max.is_none() && it.one_of.is_none();
+        match (&rule.never, &rule.call) {
+            (None, None) => Err("a rule needs `call` or `never`"),
+            (Some(_), call) if has_demand || call.is_some() => {
+                Err("`never` goes only with `graph`")
+            }
+            (None, Some(_)) if !has_demand => {
+                Err("`call` needs `before`, `at_most` or `arguments`")
+            }
+            _ if rule.arguments.values().any(is_open) => {
+                Err("an argument needs `min`, `max` or `one_of`")
+            }
+            _ => Ok(Self(rule)),
+        }
+    }
+}
+
+impl From<Expectation> for Written {
+    fn from(rule: Expectation) -> Self {
+        rule.0
+    }
+}
+
+impl Bounds {
+    /// How `value` lies outside them. A list is measured by its length.
+    fn breach(&self, value: &Value) -> Option<String> {
+        // Models often write a number as text.
+        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        let is_listed = |allowed: &Json| match allowed.as_f64() {
+            Some(allowed) => number == Some(allowed),
+            None => serde_json::to_value(value).is_ok_and(|value| value == *allowed),
+        };
+        if self.one_of.as_ref().is_some_and(|allowed| !allowed.iter().any(is_listed)) {
+            return Some(format!("is {}, which is not one of the values allowed", value.brief()));
+        }
+        let (size, shown) = match value.kind() {
+            Kind::List => (value.len() as f64, format!("has {} items", value.len())),
+            _ => (number?, format!("is {}", value.brief())),
+        };
+        let below = self.min.filter(|min| size < *min).map(|min| format!("below {min}"));
+        let above = self.max.filter(|max| size > *max).map(|max| format!("above {max}"));
+        Some(format!("{shown}, which is {}", below.or(above)?))
+    }
+}
+
+/// One rule, over one run.
+struct Check {
+    rule: Written,
+    /// The first success of the rule's `call`, with the reply that asked for it.
+    first: Option<Option<u32>>,
+    successes: u32,
+}
+
+impl Check {
+    /// What `call` breaks. A call from an earlier turn has no step, and only counts as done.
+    fn see(&mut self, call: &Call) -> Option<String> {
+        let (Written { never, call: own, before, at_most, arguments, .. }, name) =
+            (&self.rule, &call.name);
+        let is_named = |tools: &Option<Glob>| tools.as_ref().is_some_and(|it| it.matches(name));
+        let is_own = is_named(own);
+        // Calls that one reply asks for run side by side, and neither knows the other's result.
+        let is_prepared = self.first.is_some_and(|by| by.is_none() || by != call.asked_by);
+        let has_worked = is_own && matches!(yield_of(call), Yield::Something | Yield::Nothing);
+        if has_worked {
+            self.first.get_or_insert(call.asked_by);
+            self.successes += u32::from(call.step.is_some());
+        }
+        call.step?;
+        if is_named(never) {
+            return Some(format!("`{name}` was called, and must never be."));
+        }
+        if let Some(needed) = own.as_ref().filter(|_| is_named(before) && !is_own && !is_prepared) {
+            return Some(format!("`{name}` was called before `{needed}` had succeeded."));
+        }
+        if let Some(most) = at_most.filter(|most| has_worked && self.successes - 1 == *most) {
+            return Some(format!("`{name}` succeeded more often than the {most} allowed."));
+        }
+        let given = as_data(&call.arguments);
+        arguments.iter().filter(|_| is_own).find_map(|(path, bounds)| {
+            let breach = bounds.breach(Some(given.at(path)).filter(|value| !value.is_null())?)?;
+            Some(format!("In a call of `{name}`, `{path}` {breach}."))
+        })
+    }
+}
+
+struct Checks(Vec<Check>);
+
+impl Checks {
+    fn new(rules: &[Expectation], graph: &str) -> Self {
+        let applies =
+            |rule: &&Expectation| rule.0.graph.as_ref().is_none_or(|it| it.matches(graph));
+        let start = |rule: &Expectation| Check { rule: rule.0.clone(), first: None, successes: 0 };
+        Self(rules.iter().filter(applies).map(start).collect())
+    }
+
+    fn see(&mut self, call: &Call, sink: &mut dyn Sink) {
+        if call.kind == CallKind::Model {
+            return;
+        }
+        let breaches: Vec<_> = self.0.iter_mut().filter_map(|check| check.see(call)).collect();
+        if !breaches.is_empty() {
+            sink.raise(RULE.finding(Severity::Critical, breaches.join(" ")).on_call(call));
+        }
+    }
+}
+
+/// What `rules` would have raised on a stored run.
+pub fn breaches_in(run: &Run, rules: &[Expectation]) -> Vec<Finding> {
+    let (mut checks, mut findings) =
+        (Checks::new(rules, &run.summary.graph), FindingLog::default());
+    let earlier_turns = run.messages.iter().filter(|message| message.step.is_none());
+    for (_, name, _) in earlier_turns.flat_map(|message| message.tool_calls()) {
+        checks.see(&Call::new(CallKind::Tool, name), &mut findings);
+    }
+    let mut calls: Vec<_> = run.calls().collect();
+    calls.sort_by_key(|call| call.index);
+    calls.into_iter().for_each(|call| checks.see(call, &mut findings));
+    findings.into_findings()
+}
+
+pub(crate) struct Expectations(pub(crate) Arc<[Expectation]>);
+
+impl Detector for Expectations {
+    fn rules(&self) -> &[Rule] {
+        std::slice::from_ref(&RULE)
+    }
+
+    fn start(&self, subject: &Subject) -> Box<dyn Probe> {
+        let mut checks = Checks::new(&self.0, &subject.name);
+        argus_core::probe(move |_, signal, sink| {
+            if let Signal::Call(call) = signal {
+                checks.see(call, sink);
+            }
+        })
+    }
+}
