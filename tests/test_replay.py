@@ -56,7 +56,8 @@ def test_from_a_failed_run_to_a_proven_fix(model, monkeypatch):
     (failed,) = cli_json("runs")
     server.stop()
     prompt = cli("show", "--prompt").stdout
-    assert f"argus replay {failed['id']}" in prompt and "/completions answered 200" in prompt
+    assert f"argus replay {failed['id']} --graph agent.py:graph --from 1" in prompt
+    assert "/completions answered 200" in prompt
 
     def replay(old="", new=""):
         Path("agent.py").write_text(AGENT.replace(old, new))

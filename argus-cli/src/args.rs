@@ -52,6 +52,8 @@ pub(crate) enum Command {
     Replay(replay::Args),
     /// Show where two runs part
     Diff(diff::Args),
+    /// Let a coding assistant read incidents and runs, by MCP on standard input and output
+    Mcp,
     /// Drop old runs
     Prune(prune::Args),
     /// Analyse OpenTelemetry traces or chat transcripts

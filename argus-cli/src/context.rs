@@ -13,6 +13,7 @@ use argus_watch::{Options, Sources, Watch};
 use crate::args::Global;
 use crate::trust::Gate;
 
+#[derive(Clone)]
 pub(crate) struct Context {
     pub(crate) json: bool,
     pub(crate) sources: Sources,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use argus_core::{Finding, Message, Part, Role, Run, Value, excerpt};
+use argus_core::{Failure, Finding, Message, Part, Role, Run, Value, excerpt};
 use argus_fleet::Turn;
 
 use crate::terminal::{BAD, DIM, PLAIN, Span, Terminal, count, span};
@@ -81,17 +81,16 @@ pub(super) fn write_thread(turns: &[Turn], all: bool, out: &mut Terminal) -> io:
     Ok(())
 }
 
+fn on_one_line(text: &str, longest: usize) -> String {
+    excerpt(&text.split_whitespace().take(longest).collect::<Vec<_>>().join(" "), longest)
+}
+
 fn lines<'a>(
     earlier: &'a [Message],
     message: &'a Message,
     longest: usize,
 ) -> impl Iterator<Item = String> {
-    let short = move |value: &Value| {
-        excerpt(
-            &value.to_string().split_whitespace().take(longest).collect::<Vec<_>>().join(" "),
-            longest,
-        )
-    };
+    let short = move |value: &Value| on_one_line(&value.to_string(), longest);
     let tool_of = move |id: &str| {
         let mut calls = earlier.iter().rev().flat_map(Message::tool_calls);
         calls.find(|(asked, ..)| *asked == id).map_or("result", |(_, name, _)| name)
@@ -114,4 +113,31 @@ fn lines<'a>(
     let mut lines = message.parts.iter().filter_map(line).peekable();
     let blank = lines.peek().is_none().then(|| "[blank]".to_owned());
     lines.chain(blank)
+}
+
+/// Where to start, for `count` messages around the root cause or else at the end.
+pub(super) fn start_around_cause(run: &Run, count: usize) -> usize {
+    let last_start = run.messages.len().saturating_sub(count);
+    blamed(run).map_or(last_start, |at| at.saturating_sub(count / 2).min(last_start))
+}
+
+/// `count` messages as indented lines, one for each part, of at most `longest` characters.
+pub(super) fn as_text(run: &Run, start: usize, count: usize, longest: usize) -> String {
+    let mut text = String::new();
+    // A trace may have the tools' results on its calls alone.
+    let has_results = run.messages.iter().any(|message| message.role == Role::Tool);
+    for (at, message) in run.messages.iter().enumerate().skip(start).take(count) {
+        let who = message.agent.clone().unwrap_or_else(|| message.role.to_string());
+        let calls = run.calls().filter(|call| !has_results && call.asked_by == Some(message.index));
+        let results = calls.map(|call| {
+            let result =
+                call.error.as_ref().map_or_else(|| call.result.to_string(), Failure::brief);
+            format!("{} gave {}", call.name, on_one_line(&result, longest))
+        });
+        for line in lines(&run.messages[..at], message, longest).chain(results).take(AROUND * 2) {
+            text += &argus_core::printable(&format!("    {at} {}: {line}", excerpt(&who, 80)));
+            text.push('\n');
+        }
+    }
+    text
 }

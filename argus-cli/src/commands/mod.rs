@@ -14,6 +14,7 @@ pub(crate) mod k8s;
 #[cfg(feature = "k8s")]
 mod k8s_agent;
 pub(crate) mod label;
+mod mcp;
 pub(crate) mod plugin;
 mod prompt;
 pub(crate) mod prune;
@@ -49,6 +50,7 @@ pub(crate) fn gate_of(command: &Command) -> Gate {
         | Command::Show(_)
         | Command::Check(_)
         | Command::Diff(_)
+        | Command::Mcp
         | Command::Prune(_)
         | Command::Incidents(_)
         | Command::Audit(_)
@@ -68,6 +70,7 @@ pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) 
         Command::Check(args) => check::run(args, context, out),
         Command::Replay(args) => replay::run(&args, context),
         Command::Diff(args) => diff::run(&args, context, out),
+        Command::Mcp => mcp::run(context),
         Command::Prune(args) => prune::run(&args, context, out),
         Command::Scan(args) => scan::run(&args, context, out),
         Command::Serve(args) => serve::run(args, context, out),

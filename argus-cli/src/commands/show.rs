@@ -49,7 +49,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     } else if args.html {
         out.write_all(argus_server::export_run(&run).as_bytes())?;
     } else if args.prompt {
-        prompt::write(&run, out)?;
+        out.write_all(prompt::brief(&run, context)?.as_bytes())?;
     } else {
         verdict(&run.summary, out)?;
         conversation::write(&run, args.all, out)?;

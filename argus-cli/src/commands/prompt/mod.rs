@@ -1,0 +1,71 @@
+//! The brief for a coding assistant, which `show --prompt` and `mcp` both give.
+
+mod source;
+
+use argus_core::{Category, Run, printable};
+use argus_watch::{Options, Redactor, Watch};
+
+use super::conversation;
+use crate::context::Context;
+use source::Source;
+
+const MESSAGES_QUOTED: usize = 8;
+const LONGEST_PART: usize = 300;
+
+pub(super) fn brief(run: &Run, context: &Context) -> anyhow::Result<String> {
+    let mut text = argus_forensics::brief(run) + "\n";
+    if !run.messages.is_empty() {
+        let start = conversation::start_around_cause(run, MESSAGES_QUOTED);
+        text += &format!("\nOf its {} messages:\n", run.messages.len());
+        text += &conversation::as_text(run, start, MESSAGES_QUOTED, LONGEST_PART);
+    }
+    let Some(alarm) = run.summary.main_alarm() else { return Ok(text) };
+    let (root, options) = (context.sources.project_root(), context.options()?);
+    let cause = run.summary.forensics.as_ref().map(|found| &found.root_cause);
+    let step = cause.map_or(alarm.step, |cause| cause.step);
+    // A crash is best seen at the line that raised, and anything else at the function.
+    let failure = step.and_then(|step| run.steps.get(step as usize)?.error.as_ref());
+    let raised_at =
+        failure.filter(|_| alarm.category == Category::Crash).and_then(|it| it.traceback.last());
+    let mut places = raised_at.into_iter().chain(cause.and_then(|cause| cause.location.as_ref()));
+    if let Some(source) = places.find_map(|place| Source::at(place, root)) {
+        let lines =
+            Redactor::new(&options.redact_keys, options.max_field_size).text(&source.excerpt());
+        text += &format!("\nToday's source, in {}:\n", printable(&source.path.to_string_lossy()));
+        text.extend(lines.lines().map(|line| printable(&line.replace('\t', "    ")) + "\n"));
+    }
+    if let Some(rule) =
+        Watch::new(Options::default())?.roster().rules().find(|it| it.kind == alarm.kind)
+    {
+        text +=
+            &format!("\nAbout the rule `{}`: {}. {}\n", rule.kind, rule.summary, rule.explanation);
+    }
+    text += "\nTask: fix the root cause, not the later symptom. ";
+    let is_graph = run.steps.iter().any(|step| !step.input.is_null());
+    if !is_graph || run.summary.imported_size.is_some() {
+        return Ok(
+            text + "Then run the program again with `argus run`, which should find nothing.\n"
+        );
+    }
+    let mut sources =
+        run.steps.iter().take(20).filter_map(|it| Source::at(it.location.as_ref()?, root));
+    let graph = sources.find_map(|it| Some(format!("{}:{}", it.path.display(), it.graph()?)));
+    let fill_in =
+        if graph.is_none() { " Put the graph's module and name for MODULE:ATTR." } else { "" };
+    let from = step.map(|step| format!(" --from {step}")).unwrap_or_default();
+    text += &format!(
+        "Then check the fix from the project's root, which should print \"fixed\".{fill_in}\n    \
+         argus replay {} --graph {}{from}\n\
+         If it stops at an effect, ask before adding --live, which lets every effect really happen.\n",
+        for_a_shell(&run.summary.id),
+        for_a_shell(graph.as_deref().unwrap_or("MODULE:ATTR"))
+    );
+    Ok(text)
+}
+
+/// A run's id may have been chosen by whoever sent it.
+fn for_a_shell(word: &str) -> String {
+    let word = printable(word);
+    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
