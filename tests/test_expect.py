@@ -19,7 +19,8 @@ SMALL = {"call": "refund", "arguments": {"amount": {"max": 100}}}
 @tool
 def verify(who: str) -> str:
     """Check who is asking."""
-    return "Error: the directory is down" if who == "nobody" else "It is them."
+    trouble = {"nobody": "Error: the directory is down", "shy": "User rejected the tool call."}
+    return trouble.get(who, "It is them.")
 
 
 @tool
@@ -66,7 +67,19 @@ CASES = [
         ["`refund` succeeded more often than the 1 allowed."],
     ),
     ({"call": "verify", "at_most": 1}, [asks(checks("nobody")), asks(checks())], []),
+    (FIRST, [asks(checks("shy")), asks(pays())], [EARLY]),
+    ({"never": "verify"}, [asks(checks("shy"))], []),
     (SMALL, [asks(pays("100"))], []),
+    (
+        SMALL,
+        [asks(pays("$9"))],
+        ['In a call of `refund`, `amount` is "$9", which is not a number.'],
+    ),
+    (
+        {"call": "refund", "arguments": {"items.*.n": {"one_of": [1, 2]}}},
+        [asks(("refund", {"amount": "5", "items": [{"n": 1}, {"n": 7}]}))],
+        ["In a call of `refund`, `items.*.n` has 7, which is not one of the values allowed."],
+    ),
     (SMALL, [asks(pays("250"))], ['In a call of `refund`, `amount` is "250", which is above 100.']),
 ]
 
@@ -78,12 +91,13 @@ def test_a_rule_gives_the_same_while_recording_and_on_the_stored_run(rule, repli
     assert [found["message"] for one in tried for found in one["detections"]] == expected
 
 
-def test_a_call_in_an_earlier_turn_counts_as_done():
+@pytest.mark.parametrize(("result", "expected"), [("It is them.", []), ("Error: down", [EARLY])])
+def test_a_success_in_an_earlier_turn_counts(result, expected):
     asked = asks(checks())
-    answer = {"role": "tool", "content": "It is them.", "tool_call_id": asked.tool_calls[0]["id"]}
+    answer = {"role": "tool", "content": result, "tool_call_id": asked.tool_calls[0]["id"]}
     history = [("user", "I am Ada."), asked, answer, ("ai", "Thank you.")]
-    assert breaches(run([asks(pays())], history, expect=[FIRST, {"never": "verify"}])) == []
-    assert cli("check", "--expect", json.dumps(FIRST)).returncode == 0
+    assert breaches(run([asks(pays())], history, expect=[FIRST, {"never": "verify"}])) == expected
+    assert cli("check", "--expect", json.dumps(FIRST)).returncode == len(expected)
 
 
 def test_a_scan_obeys_the_file_and_a_trial_counts_labels():

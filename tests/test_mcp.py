@@ -20,7 +20,12 @@ AGENT = """
 from langgraph.graph import START, StateGraph
 
 def price(state):
-    password = "damson-terrace-88"
+    api_key: str = "damson-terrace-88"
+    auth = ("bob", 'damson-terrace-89')
+    password = (
+        "damson-terrace-90"
+        "damson-terrace-91"
+    )
     return {"total": state["amount"] / state["guests"]}
 
 graph = StateGraph(dict).add_node(price).add_edge(START, "price").compile()
@@ -61,7 +66,7 @@ def test_three_calls_lead_from_the_incidents_to_the_line_at_fault():
         return await ask("explain_run", id=details["runs"]["examples"][0])
 
     brief = session(talk)
-    assert '>    6      return {"total": state["amount"] / state["guests"]}' in brief
+    assert '>   11      return {"total": state["amount"] / state["guests"]}' in brief
     assert "damson" not in brief
     assert cli("show", "--prompt").stdout.strip() in brief
     Path("agent.py").write_text(AGENT.replace('state["guests"]', 'max(state["guests"], 1)'))

@@ -27,7 +27,7 @@ mod suspects;
 
 use argus_core::{Detector, Probe, Rule, Subject};
 
-pub use heuristics::outcome::{Yield, as_data, yield_of};
+pub use heuristics::outcome::{Yield, as_data, was_declined, yield_of};
 pub use heuristics::tool::{finishes, handed_to};
 pub use progress::Progress;
 

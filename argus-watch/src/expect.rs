@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use argus_core::{Call, CallKind, Category, Detector, Finding, FindingLog, Kind, Probe, Rule};
-use argus_core::{Run, Severity, Signal, Sink, Subject, Value};
-use argus_detectors::{Yield, as_data, yield_of};
+use argus_core::{Part, Run, Severity, Signal, Sink, Subject, Value};
+use argus_detectors::{Yield, as_data, was_declined, yield_of};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -72,6 +72,9 @@ impl TryFrom<Written> for Expectation {
             _ if rule.arguments.values().any(is_open) => {
                 Err("an argument needs `min`, `max` or `one_of`")
             }
+            _ if rule.arguments.keys().any(|path| path.contains('[')) => {
+                Err("write a path into a list as `items.0.price` or `items.*.price`")
+            }
             _ => Ok(Self(rule)),
         }
     }
@@ -83,21 +86,47 @@ impl From<Expectation> for Written {
     }
 }
 
-impl Bounds {
-    /// How `value` lies outside them. A list is measured by its length.
-    fn breach(&self, value: &Value) -> Option<String> {
-        // Models often write a number as text.
-        let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-        let is_listed = |allowed: &Json| match allowed.as_f64() {
-            Some(allowed) => number == Some(allowed),
-            None => serde_json::to_value(value).is_ok_and(|value| value == *allowed),
+/// Models often write a number as text.
+fn number(value: &Value) -> Option<f64> {
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    number.filter(|number| number.is_finite())
+}
+
+/// The values at a dotted path, in which `*` stands for each item of a list.
+fn values_at<'a>(root: &'a Value, path: &str) -> Vec<&'a Value> {
+    path.split('.').fold(vec![root], |found, key| {
+        let inside = |value: &'a Value| match key {
+            "*" => value.children().collect(),
+            _ => Vec::from_iter(value.get(key).or_else(|| value.item(key.parse().ok()?))),
         };
-        if self.one_of.as_ref().is_some_and(|allowed| !allowed.iter().any(is_listed)) {
-            return Some(format!("is {}, which is not one of the values allowed", value.brief()));
+        found.into_iter().flat_map(inside).collect()
+    })
+}
+
+impl Bounds {
+    fn allows(&self, choice: &Value) -> bool {
+        let is_it = |allowed: &Json| match allowed.as_f64() {
+            Some(allowed) => number(choice) == Some(allowed),
+            None => serde_json::to_value(choice).is_ok_and(|choice| choice == *allowed),
+        };
+        self.one_of.as_ref().is_none_or(|allowed| allowed.iter().any(is_it))
+    }
+
+    /// How `value` lies outside them. `min` and `max` measure a list by its length.
+    fn breach(&self, value: &Value) -> Option<String> {
+        if value.is_null() || value.as_str().is_some_and(|text| text.contains("[REDACTED]")) {
+            return None;
         }
-        let (size, shown) = match value.kind() {
-            Kind::List => (value.len() as f64, format!("has {} items", value.len())),
-            _ => (number?, format!("is {}", value.brief())),
+        let is_list = value.kind() == Kind::List;
+        let mut choices = value.items().chain((!is_list).then_some(value));
+        if let Some(wrong) = choices.find(|choice| !self.allows(choice)) {
+            return Some(format!("has {}, which is not one of the values allowed", wrong.brief()));
+        }
+        self.min.or(self.max)?;
+        let (size, shown) = match number(value) {
+            _ if is_list => (value.len() as f64, format!("has {} items", value.len())),
+            Some(number) => (number, format!("is {}", value.brief())),
+            None => return Some(format!("is {}, which is not a number", value.brief())),
         };
         let below = self.min.filter(|min| size < *min).map(|min| format!("below {min}"));
         let above = self.max.filter(|max| size > *max).map(|max| format!("above {max}"));
@@ -139,7 +168,7 @@ impl Check {
         }
         let given = as_data(&call.arguments);
         arguments.iter().filter(|_| is_own).find_map(|(path, bounds)| {
-            let breach = bounds.breach(Some(given.at(path)).filter(|value| !value.is_null())?)?;
+            let breach = values_at(&given, path).into_iter().find_map(|it| bounds.breach(it))?;
             Some(format!("In a call of `{name}`, `{path}` {breach}."))
         })
     }
@@ -156,7 +185,7 @@ impl Checks {
     }
 
     fn see(&mut self, call: &Call, sink: &mut dyn Sink) {
-        if call.kind == CallKind::Model {
+        if call.kind == CallKind::Model || was_declined(call) {
             return;
         }
         let breaches: Vec<_> = self.0.iter_mut().filter_map(|check| check.see(call)).collect();
@@ -170,9 +199,16 @@ impl Checks {
 pub fn breaches_in(run: &Run, rules: &[Expectation]) -> Vec<Finding> {
     let (mut checks, mut findings) =
         (Checks::new(rules, &run.summary.graph), FindingLog::default());
-    let earlier_turns = run.messages.iter().filter(|message| message.step.is_none());
-    for (_, name, _) in earlier_turns.flat_map(|message| message.tool_calls()) {
-        checks.see(&Call::new(CallKind::Tool, name), &mut findings);
+    // The calls of earlier turns are kept only as messages.
+    let earlier = || run.messages.iter().filter(|message| message.step.is_none());
+    let names: BTreeMap<_, _> =
+        earlier().flat_map(|it| it.tool_calls()).map(|(id, name, _)| (id, name)).collect();
+    for part in earlier().flat_map(|message| &message.parts) {
+        if let Part::ToolResult { id, name, content, is_error: false, .. } = part {
+            let mut call = Call::new(CallKind::Tool, names.get(&**id).copied().unwrap_or(name));
+            call.result = content.clone();
+            checks.see(&call, &mut findings);
+        }
     }
     let mut calls: Vec<_> = run.calls().collect();
     calls.sort_by_key(|call| call.index);

@@ -164,6 +164,11 @@ pub fn yield_of(call: &Call) -> Yield {
     }
 }
 
+/// Whether a person turned the call down, so that its tool never ran.
+pub fn was_declined(call: &Call) -> bool {
+    Outcome::of(call, Effect::Unknown, false) == Outcome::Declined
+}
+
 /// A short text that is JSON, or a dict that Python printed, as data.
 pub fn as_data(result: &Value) -> Value {
     let literal = result

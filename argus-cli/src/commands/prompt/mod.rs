@@ -52,6 +52,10 @@ pub(super) fn brief(run: &Run, context: &Context) -> anyhow::Result<String> {
     let graph = sources.find_map(|it| Some(format!("{}:{}", it.path.display(), it.graph()?)));
     let fill_in =
         if graph.is_none() { " Put the graph's module and name for MODULE:ATTR." } else { "" };
+    if alarm.kind == "expectation" && options.expect.is_empty() {
+        text +=
+            "Copy the program's `expect` rules into argus.yaml, where a replay looks for them. ";
+    }
     let from = step.map(|step| format!(" --from {step}")).unwrap_or_default();
     text += &format!(
         "Then check the fix from the project's root, which should print \"fixed\".{fill_in}\n    \

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use argus_watch::names_a_secret;
+
 const AROUND: usize = 12;
 const LARGEST_FILE: u64 = 2 << 20;
 const LONGEST_LINE: usize = 200;
@@ -35,13 +37,22 @@ impl Source {
 
     /// The lines around the place, numbered, with the place marked.
     pub(super) fn excerpt(&self) -> String {
-        let lines =
-            self.text.lines().zip(1_usize..).filter(|(_, at)| at.abs_diff(self.line) <= AROUND);
-        let shown = |(text, at): (&str, usize)| {
-            let mark = if at == self.line { '>' } else { ' ' };
-            format!("  {mark} {at:>4}  {}\n", &text[..text.floor_char_boundary(LONGEST_LINE)])
-        };
-        lines.map(shown).collect()
+        let (mut excerpt, mut is_secret) = (String::new(), false);
+        for (text, at) in self.text.lines().zip(1_usize..self.line.saturating_add(AROUND + 1)) {
+            let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+            is_secret |= names.any(|name| name == "auth" || names_a_secret(name));
+            if at + AROUND >= self.line {
+                let text = if is_secret { without_literals(text) } else { text.to_owned() };
+                let mark = if at == self.line { '>' } else { ' ' };
+                let text = &text[..text.floor_char_boundary(LONGEST_LINE)];
+                excerpt += &format!("  {mark} {at:>4}  {text}\n");
+            }
+            // A formatter puts a long value on the lines below its name.
+            is_secret &= text.trim_end().ends_with(['(', '[', '=', '\\', '"', '\''])
+                && (!text.trim_end().ends_with(['"', '\''])
+                    || text.trim_start().starts_with(['"', '\'']));
+        }
+        excerpt
     }
 
     /// The name under which the file keeps a graph, if it plainly does.
@@ -54,4 +65,18 @@ impl Source {
             (is_name && is_graph && !value.contains("invoke(")).then_some(name)
         })
     }
+}
+
+/// Code gives a secret its value in more ways than data does, so every text on the line goes.
+fn without_literals(line: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), line);
+    while let Some(start) = rest.find(['"', '\'', '`']) {
+        let (before, quoted) = rest.split_at(start);
+        let (quote, inside) = quoted.split_at(1);
+        kept += &format!("{before}{quote}[REDACTED]{quote}");
+        // After an escape, the end of the text cannot be told for sure.
+        let whole = inside.split_once(quote).filter(|(text, _)| !text.contains('\\'));
+        rest = whole.map_or("", |(_, after)| after);
+    }
+    kept + rest
 }
