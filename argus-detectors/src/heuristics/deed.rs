@@ -10,10 +10,15 @@ use super::{head, pattern};
 pattern!(REPEAT_KEY, r"(?i-u)idempoten|dedup|^key$|request_id");
 pattern!(WAS_REPEAT, r"(?i-u)\b(already|duplicate|exists|existing|no-?op|unchanged|skipped)\b");
 
+/// Whether a run is right without the call or the field of this name.
+pub(crate) fn is_side_job(name: &str) -> bool {
+    BOOKKEEPING.names(name) || OPTIONAL.names(name)
+}
+
 /// The verb of a call that changes something. `attempt` is its name, and any text that it was given.
 pub(crate) fn verb_of(attempt: &str) -> Option<String> {
     let (name, text) = attempt.split_once(' ')?;
-    if BOOKKEEPING.names(name) || OPTIONAL.names(name) {
+    if is_side_job(name) {
         return None;
     }
     // `tool.invoke` goes by the tool, and `cursor.execute` by its statement.
@@ -45,7 +50,7 @@ pub(crate) fn is_reported(verb: &str, text: &str) -> bool {
 pub(crate) fn adds_up(action: &Action) -> bool {
     let name = &*action.name;
     let is_a_record = words(name).any(|word| word.eq_ignore_ascii_case("audit"));
-    if !is_a_record && (BOOKKEEPING.names(name) || OPTIONAL.names(name) || TALLY.names(name)) {
+    if !is_a_record && (is_side_job(name) || TALLY.names(name)) {
         return false;
     }
     let own: Vec<_> = words(own_name(name)).collect();

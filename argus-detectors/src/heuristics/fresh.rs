@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use argus_core::{Call, CallKind, Kind, Role, Step, Value};
+use argus_core::{Call, CallKind, Kind, Message, Role, Step, Value};
 
 /// Where a value sits in an update. List positions are not part of it.
 #[derive(Clone, Copy)]
@@ -92,6 +92,11 @@ pub(crate) fn was_given(step: &Step, value: &Value) -> bool {
 /// The step's last model call that returned. Earlier ones were retried or built upon.
 pub(crate) fn last_reply(step: &Step) -> Option<&Call> {
     step.calls.iter().rfind(|call| call.kind == CallKind::Model && call.error.is_none())
+}
+
+/// The step's last message, if that is an answer and not a request for tools.
+pub(crate) fn closing_message(step: &Step) -> Option<&Message> {
+    step.said.last().filter(|it| it.role == Role::Assistant && !it.asks_for_tools())
 }
 
 /// A text that a step wrote.

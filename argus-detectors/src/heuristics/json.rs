@@ -12,14 +12,14 @@ fn without_fence(text: &str) -> &str {
 }
 
 /// Whether `text` starts as an object, or a list of them.
-pub(crate) fn is_all_there_is(text: &str) -> bool {
+pub(crate) fn opens_an_object(text: &str) -> bool {
     OPENING.is_match(without_fence(text))
 }
 
 /// Whether `text` starts as only JSON does.
 pub(crate) fn is_surely_meant(text: &str) -> bool {
     let start = without_fence(text).trim_start_matches(['[', '{', ' ', '\n']);
-    is_all_there_is(text) && start.starts_with('"')
+    opens_an_object(text) && start.starts_with('"')
 }
 
 /// What is wrong with a whole object, or a list of them. A line before it, and words after it,
@@ -27,7 +27,7 @@ pub(crate) fn is_surely_meant(text: &str) -> bool {
 pub(crate) fn syntax_error(text: &str) -> Option<String> {
     let fence = super::head(text, LONGEST_PREAMBLE).find("```json");
     let text = &text.trim_start()[fence.unwrap_or(0)..];
-    let json = Some(without_fence(text)).filter(|json| OPENING.is_match(json))?;
+    let json = opens_an_object(text).then(|| without_fence(text))?;
     let error =
         serde_json::Deserializer::from_str(json).into_iter::<serde_json::Value>().next()?.err()?;
     (!is_cut_off(text)).then(|| error.to_string())

@@ -1,4 +1,4 @@
-use argus_core::{Category, Finding, Probe, Role, Rule, Severity, Step};
+use argus_core::{Category, Finding, Probe, Rule, Severity, Step};
 
 use crate::Settings;
 use crate::heuristics::names::{BOOKKEEPING, TEMPLATED};
@@ -88,9 +88,9 @@ fn harm_of(text: &str) -> Harm {
 
 /// A model that reads the reply later can make sense of it, and code cannot.
 fn in_reply(step: &Step) -> Option<Suspect> {
-    let reply = step.said.last().filter(|it| it.role == Role::Assistant && !it.asks_for_tools())?;
+    let reply = fresh::closing_message(step)?;
     let (field, text) = (step.message_fields.first()?, reply.text());
-    let json = text.as_str().filter(|text| json::is_all_there_is(text))?;
+    let json = text.as_str().filter(|text| json::opens_an_object(text))?;
     let (error, harm) = match json::syntax_error(json) {
         Some(error) => (error, harm_of(json)),
         // As the run's last word, that has a rule of its own.

@@ -46,16 +46,19 @@ def _guarded(method: _Method) -> _Method:
     return cast(_Method, guarded)
 
 
+def _was_pushed(metadata: Mapping[str, Any]) -> bool:
+    path = metadata.get("langgraph_path")
+    return type(path) is tuple and path[:1] == (PUSH,)
+
+
 def _is_task(metadata: Mapping[str, Any], around: Step) -> bool:
     """Whatever else runs inside a step inherits that step's path."""
-    path = metadata.get("langgraph_path")
-    return type(path) is tuple and path[:1] == (PUSH,) and path != around.position
+    return _was_pushed(metadata) and metadata["langgraph_path"] != around.position
 
 
 def _is_late_task(name: str | None, metadata: Mapping[str, Any]) -> bool:
     """A task can start after the step that called it has ended."""
-    path = metadata.get("langgraph_path")
-    return type(path) is tuple and path[:1] == (PUSH,) and name == metadata.get("langgraph_node")
+    return _was_pushed(metadata) and name == metadata.get("langgraph_node")
 
 
 def _location_of(runnable: object) -> str | None:

@@ -1,11 +1,10 @@
 //! The values that a node returns in place of a result, when it has caught an exception.
 
-use argus_core::{Caught, Fallback, Finding, Kind, Role, Severity, Step, Value};
+use argus_core::{Caught, Fallback, Finding, Kind, Severity, Step, Value};
 
 use super::RULE;
-use crate::heuristics::names::{ANSWER, BOOKKEEPING, EVIDENCE, FINE_WHEN_EMPTY, HANDLER};
-use crate::heuristics::names::{NO_VALUE, OPTIONAL};
-use crate::heuristics::{answer, fresh, prose};
+use crate::heuristics::names::{ANSWER, EVIDENCE, FINE_WHEN_EMPTY, HANDLER, NO_VALUE};
+use crate::heuristics::{answer, deed, fresh, prose};
 use crate::suspects::{Harm, Suspect, Witness};
 
 const LONGEST_LABEL: usize = 40;
@@ -34,8 +33,7 @@ pub(in crate::rules) fn suspects(step: &Step) -> Vec<Suspect> {
 }
 
 fn is_side_job(name: &str) -> bool {
-    let name = name.split(' ').next().unwrap_or(name);
-    OPTIONAL.names(name) || BOOKKEEPING.names(name)
+    deed::is_side_job(name.split(' ').next().unwrap_or(name))
 }
 
 /// A default for a key that is missing is an answer. One for a model's reply that cannot be read
@@ -135,7 +133,7 @@ fn in_state(step: &Step, caught: &Caught, field: &str, how: Fallback) -> Option<
 
 /// Error texts and tools' results in a conversation have rules of their own.
 fn in_reply(step: &Step, caught: &Caught, field: &str, how: Fallback) -> Option<Suspect> {
-    let reply = step.said.last().filter(|it| it.role == Role::Assistant && !it.asks_for_tools())?;
+    let reply = fresh::closing_message(step)?;
     let text = reply.text();
     let is_open = gives_itself_away(&text) || answer::asks_for_input(text.as_str()?);
     if is_open || !caught.flags.is_empty() || !matches!(how, Fallback::MadeUp | Fallback::Derived) {
