@@ -6,6 +6,10 @@ use rustc_hash::FxHashSet;
 
 /// In bytes. A longer word is known by its start.
 const LONGEST: usize = 64;
+/// Of one run. More would make the index larger than the runs.
+const MOST_WORDS: usize = 50_000;
+/// In bytes. Base64 or hex of this length is a file, in which nobody looks for a word.
+const SHORTEST_BLOB: usize = 500;
 /// `look_up` is also a word of its own, so that it does not match "up" and "look" far apart.
 const JOINERS: &str = "-_./@:'";
 
@@ -23,12 +27,28 @@ struct Words {
 impl Words {
     fn keep(&mut self, word: &str) {
         let word = &word[..word.floor_char_boundary(LONGEST)];
-        if !self.found.contains(word) {
+        if self.found.len() < MOST_WORDS && !self.found.contains(word) {
             self.found.insert(word.to_owned());
         }
     }
 
     fn read(&mut self, text: &str) {
+        let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte);
+        let (mut read_to, mut at) = (0, 0);
+        for stretch in text.as_bytes().split(|byte| !is_encoded(byte)) {
+            if stretch.len() >= SHORTEST_BLOB {
+                self.read_prose(&text[read_to..at]);
+                read_to = at + stretch.len();
+            }
+            at += stretch.len() + 1;
+        }
+        self.read_prose(&text[read_to..]);
+    }
+
+    fn read_prose(&mut self, text: &str) {
+        if self.found.len() >= MOST_WORDS {
+            return;
+        }
         // The word before, if it is joined to this one, and then this one from `start` on.
         let (mut pair, mut start) = (String::new(), 0);
         let mut previous = ' ';
@@ -115,4 +135,25 @@ pub fn words_of(run: &Run) -> Vec<String> {
     }
     [&run.input, &run.output].into_iter().for_each(|data| words.read_value(data));
     words.found.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_encoded_file_has_no_words_and_the_text_around_it_does() {
+        let mut found = words_in(&format!("café {}, mooring", "q3Zx/Lm+".repeat(100)));
+        found.sort();
+        assert_eq!(found, ["café", "mooring"]);
+    }
+
+    #[test]
+    fn a_huge_run_keeps_its_name_and_a_limited_number_of_words() {
+        let mut run = Run::default();
+        run.summary.graph = "harbour".to_owned();
+        run.output = (0..2 * MOST_WORDS).map(|n| format!("w{n} ")).collect::<String>().into();
+        let found = words_of(&run);
+        assert_eq!((found.len(), found.contains(&run.summary.graph)), (MOST_WORDS, true));
+    }
 }

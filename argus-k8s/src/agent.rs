@@ -65,13 +65,9 @@ impl Agent {
 
     /// Goes round the loop once, which takes up to ten seconds. Returns what is in its way.
     pub async fn turn(&mut self) -> Vec<String> {
-        let (began, pace) = (Instant::now(), if self.is_busy { BUSY_PACE } else { IDLE_PACE });
-        self.observer
-            .follow(if self.answers.is_empty() { BUSY_PACE } else { Duration::ZERO })
-            .await;
-        let rest = self.observer.diagnosis_took.saturating_mul(REST).min(pace);
-        while began.elapsed() < if self.observer.has_news() { rest } else { pace } {
-            self.observer.follow(2 * BUSY_PACE).await;
+        // An investigation has a time limit, so its answers go out at once.
+        if self.answers.is_empty() {
+            self.rest().await;
         }
         let mut report = self.observer.report().await;
         report.grace_ms = u64::try_from(self.powers.grace.as_millis()).unwrap_or(u64::MAX);
@@ -87,6 +83,15 @@ impl Agent {
             Err(error) => obstacles.push(error.to_string()),
         }
         obstacles
+    }
+
+    async fn rest(&mut self) {
+        let (began, pace) = (Instant::now(), if self.is_busy { BUSY_PACE } else { IDLE_PACE });
+        self.observer.follow(BUSY_PACE).await;
+        let rest = self.observer.diagnosis_took.saturating_mul(REST).min(pace);
+        while began.elapsed() < if self.observer.has_news() { rest } else { pace } {
+            self.observer.follow(2 * BUSY_PACE).await;
+        }
     }
 
     /// Of reports in a row with the same faults, the first and the last say everything.

@@ -229,6 +229,7 @@ def test_a_model_reads_through_tools_and_chooses_only_from_the_menu(full, kube, 
     server = model(respond)
     crashing(kube)
     watch()
+    full.incident()  # The kubelet's back-off can take most of one wait.
     incident = full.incident(stage="approve")
     chain, plan = incident["investigation"]["chain"], incident["recommendation"]["plan"]
     assert (

@@ -130,10 +130,14 @@ class Argus:
                 v(incident[k]) if callable(v) else incident[k] == v for k, v in wanted.items()
             )
 
-        return until(
-            lambda: next(filter(fits, self.json("incidents", "list", "--all", *args)), None),
-            seconds,
-        )
+        def listed():
+            return self.json("incidents", "list", "--all", *args)
+
+        try:
+            return until(lambda: next(filter(fits, listed()), None), seconds)
+        except AssertionError:
+            print(json.dumps(listed(), indent=1))
+            raise
 
     def approve(self, incident, *args, **env):
         digest = incident["recommendation"]["plan"]["digest"]
