@@ -95,12 +95,15 @@ pub struct Replay {
     pub from_step: u32,
     /// How it compares.
     pub verdict: Verdict,
+    /// Why the verdict covers only the start of the run: what the model had no recorded reply to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended_early: Option<String>,
 }
 
 impl Replay {
     /// A link to the run `of`.
     pub fn new(of: String, from_step: u32, verdict: Verdict) -> Self {
-        Self { of, from_step, verdict }
+        Self { of, from_step, verdict, ended_early: None }
     }
 }
 

@@ -45,6 +45,8 @@ pub struct Request {
     pub conversation: Option<String>,
     /// Whether it names words at which the model is to stop.
     pub has_stop_words: bool,
+    /// Whether its body asks for a stream.
+    pub is_streamed: bool,
     /// What it is, if it is for a model and could not be read.
     pub unread: Option<String>,
 }
@@ -100,6 +102,7 @@ impl Request {
                 .or_else(|| optional_text(sent.at("conversation"), &["id"])),
             has_stop_words: first(sent, &["stop", "stop_sequences"])
                 .is_some_and(|it| !it.is_empty()),
+            is_streamed: sent.at("stream").as_bool() == Some(true),
             unread: None,
         }
     }

@@ -1,0 +1,82 @@
+//! OpenAI's Responses API.
+
+use serde_json::{Value as Json, json};
+
+use super::{Said, as_text};
+
+fn items(said: &Said<'_>) -> Vec<Json> {
+    let content = [json!({"type": "output_text", "text": said.text, "annotations": []})];
+    let words = json!({"type": "message", "id": format!("msg_{}", said.id), "role": "assistant", "status": "completed", "content": content});
+    let calls = said.message.tool_calls().map(|(id, name, arguments)| {
+        json!({"type": "function_call", "id": format!("fc_{id}"), "call_id": id, "name": name, "arguments": as_text(arguments), "status": "completed"})
+    });
+    Some(words).filter(|_| !said.text.is_empty()).into_iter().chain(calls).collect()
+}
+
+pub(super) fn body(said: &Said<'_>) -> Json {
+    let is_cut = |reason: &&str| matches!(*reason, "max_output_tokens" | "content_filter");
+    let cut = said.message.finish_reason.as_deref().filter(is_cut);
+    json!({
+        "id": format!("resp_{}", said.id),
+        "object": "response",
+        "created_at": 1,
+        "model": said.model,
+        "status": if cut.is_some() { "incomplete" } else { "completed" },
+        "incomplete_details": cut.map(|reason| json!({"reason": reason})),
+        "output": items(said),
+        "parallel_tool_calls": true,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": said.usage.input_tokens,
+            "output_tokens": said.usage.output_tokens,
+            "total_tokens": said.usage.total(),
+            "input_tokens_details": {"cached_tokens": said.usage.cached_tokens},
+            "output_tokens_details": {"reasoning_tokens": 0},
+        },
+    })
+}
+
+pub(super) fn stream(said: &Said<'_>) -> Vec<Json> {
+    let (last, mut first) = (body(said), body(said));
+    first["status"] = json!("in_progress");
+    first["output"] = json!([]);
+    first["usage"] = Json::Null;
+    let mut events = vec![json!({"type": "response.created", "response": first})];
+    for (index, item) in items(said).into_iter().enumerate() {
+        for (kind, mut event) in events_of(&item) {
+            event["type"] = json!(format!("response.{kind}"));
+            event["output_index"] = json!(index);
+            event["item_id"] = item["id"].clone();
+            events.push(event);
+        }
+    }
+    let ending = format!("response.{}", last["status"].as_str().unwrap_or_default());
+    events.push(json!({"type": ending, "response": last}));
+    events.iter_mut().zip(0..).for_each(|(event, number)| event["sequence_number"] = json!(number));
+    events
+}
+
+fn events_of(item: &Json) -> Vec<(&'static str, Json)> {
+    let mut empty = item.clone();
+    let middle = if let Some(part) = item["content"].get(0) {
+        empty["content"] = json!([]);
+        let blank = json!({"type": "output_text", "text": "", "annotations": []});
+        let text = &part["text"];
+        vec![
+            ("content_part.added", json!({"content_index": 0, "part": blank})),
+            ("output_text.delta", json!({"content_index": 0, "delta": text, "logprobs": []})),
+            ("output_text.done", json!({"content_index": 0, "text": text, "logprobs": []})),
+            ("content_part.done", json!({"content_index": 0, "part": part})),
+        ]
+    } else {
+        empty["arguments"] = json!("");
+        let (name, arguments) = (&item["name"], &item["arguments"]);
+        vec![
+            ("function_call_arguments.delta", json!({"delta": arguments})),
+            ("function_call_arguments.done", json!({"name": name, "arguments": arguments})),
+        ]
+    };
+    let added = ("output_item.added", json!({"item": empty}));
+    [vec![added], middle, vec![("output_item.done", json!({"item": item}))]].concat()
+}
