@@ -182,7 +182,7 @@ def test_what_cannot_be_read_passes_through_and_is_noted(model, path, body, repl
 
 
 def test_every_client_that_is_hooked_wakes_argus_up():
-    startup = (ROOT / "argus-cli/src/commands/run/sitecustomize.py").read_text()
+    startup = (ROOT / "argus-cli/src/launch/sitecustomize.py").read_text()
     assert [name for name in argus._http._HOOKS if f'"{name}"' not in startup] == []
 
 

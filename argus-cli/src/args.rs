@@ -3,8 +3,8 @@
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    audit, bench, check, compare, diff, incidents, k8s, label, plugin, prune, replay, run, runs,
-    scan, serve, show, stats, tokens, trust, vitals,
+    audit, bench, check, compare, diff, incidents, k8s, keep, label, plugin, prune, replay, run,
+    runs, scan, serve, show, stats, tokens, trust, vitals,
 };
 
 #[derive(Parser)]
@@ -50,6 +50,8 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Run a stored run again on today's code, and say whether it is fixed
     Replay(replay::Args),
+    /// Write a run as a test case that pytest collects
+    Keep(keep::Args),
     /// Show where two runs part
     Diff(diff::Args),
     /// Let a coding assistant read incidents and runs, by MCP on standard input and output

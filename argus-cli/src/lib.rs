@@ -8,8 +8,11 @@
 mod args;
 mod commands;
 mod context;
+mod launch;
 mod logging;
+mod programs;
 mod scaffold;
+mod source;
 mod terminal;
 mod trust;
 mod workload;

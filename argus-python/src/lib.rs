@@ -6,6 +6,7 @@ mod identity;
 mod questions;
 mod recording;
 mod run;
+mod script;
 mod sigterm;
 mod store;
 mod vitals;
@@ -32,6 +33,7 @@ mod _native {
         questions::ask,
         recording::{Recording, Watch},
         run::Run,
+        script::Script,
         sigterm::Watchdog,
         store::Store,
         vitals::{

@@ -22,7 +22,24 @@ impl Run {
     }
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        Ok((argus_store::pack(&self.0).map_err(os_error)?,))
+        Ok((self.pack()?,))
+    }
+
+    fn pack(&self) -> PyResult<Vec<u8>> {
+        argus_store::pack(&self.0).map_err(os_error)
+    }
+
+    /// Why a replay with only these `options` would check less than this run did.
+    fn lacks_check(&self, options: Vec<String>) -> Option<String> {
+        argus_replay::require_checks(&self.0, &options).err().map(|why| why.to_string())
+    }
+
+    /// This run, as a replay of `original` with its verdict.
+    fn concluded(&self, original: &Self, ended_early: Option<&str>) -> PyResult<Self> {
+        let mut run = self.0.clone();
+        argus_replay::conclude(&original.0, &mut run, ended_early)
+            .map_err(|why| pyo3::exceptions::PyValueError::new_err(why.to_string()))?;
+        Ok(Self(run))
     }
 
     #[getter]

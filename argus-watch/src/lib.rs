@@ -23,8 +23,8 @@ pub use expect::{Expectation, breaches_in};
 #[cfg(feature = "judge")]
 pub use judge::Judge;
 pub use options::{
-    ForgeKind, GuardedSetting, Investigate, ModelName, Options, OptionsError, Repository, Sources,
-    read_yaml,
+    ForgeKind, GuardedSetting, Investigate, ModelName, Options, OptionsError, Program, Repository,
+    Sources, read_yaml,
 };
 pub use recording::{ReadMessage, Recording, Watch};
 pub use redact::{Redactor, names_a_secret, secrets_in_environment};

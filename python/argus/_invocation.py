@@ -15,8 +15,9 @@ from argus._http.exchange import Exchange
 # A graph's name and a thread id.
 Conversation = tuple[str, str] | None
 # Told of every run in the process once it is sealed, whoever watched it.
-observers: list[Callable[[_native.Run], None]] = []
-
+observers: list[Callable[[_native.Run, ArgusConfig], None]] = []
+# The command line of a process that is watched as a whole, if it is the user's own program.
+command: list[str] = []
 
 # The options that decide a verdict or guard a secret, which a replay takes from its original.
 REPLAYED_OPTIONS = (
@@ -47,6 +48,8 @@ class Invocation:
         }
         if config.validators:
             self.recipe["validators"] = list(config.validators)
+        if command:
+            self.recipe["command"] = command
         self.exchanges: list[Exchange] | None = [] if config.record_http else None
         # If this is itself a replay: the run that it repeats.
         self.original: _native.Run | None = None
@@ -102,7 +105,7 @@ class Invocation:
             for failure in watch.plugin_failures():
                 _log.warn(failure, f"argus: {failure}")
             for observe in observers:
-                observe(run)
+                observe(run, self.config)
             return run
 
 

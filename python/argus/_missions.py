@@ -27,7 +27,7 @@ class Mission:
         if is_last_chance:
             self._run = run
             for observe in _invocation.observers:
-                observe(run)
+                observe(run, self.config)
         return run
 
 

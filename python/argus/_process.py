@@ -11,7 +11,17 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from argus import _blocks, _http, _imports, _log, _native, _service, _stopping, _unsaved
+from argus import (
+    _blocks,
+    _http,
+    _imports,
+    _invocation,
+    _log,
+    _native,
+    _service,
+    _stopping,
+    _unsaved,
+)
 from argus._config import ArgusConfig
 from argus._http import tap
 from argus._http.exchange import Exchange
@@ -139,6 +149,7 @@ def watch(keeper: Owner, everything: bool) -> None:
 
 
 def _install(process: Process) -> None:
+    _invocation.command = stack.own_command()
     tap.watch_outside_graphs = process._watch
     _http.install()
     _service.before_flush.append(lambda: process.collector.end(_native.Wire.take_answered))

@@ -1,12 +1,14 @@
-"""`pytest --argus`: a test fails if a detection fires in an agent that it runs."""
+"""The pytest plugin: it collects cases, and `--argus` fails a test whose agent has a detection."""
 
 from __future__ import annotations
 
+import pathlib
 from collections.abc import Callable, Generator
 
 import pytest
 
 from argus import _invocation, _native, _process, _run, _storage, _watcher
+from argus._cases import CaseFile
 from argus._config import ArgusConfig
 from argus._errors import ConfigError
 from argus._invocation import Conversation, Invocation
@@ -15,6 +17,14 @@ from argus._service import flush
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--argus", action="store_true", help="fail tests whose agents have detections")
+    parser.addoption(
+        "--argus-record", action="store_true", help="run cases for real, and write them again"
+    )
+
+
+def pytest_collect_file(file_path: pathlib.Path, parent: pytest.Collector) -> CaseFile | None:
+    is_case = file_path.name.lower().endswith(".argus.json")
+    return CaseFile.from_parent(parent, path=file_path) if is_case else None
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -54,7 +64,7 @@ class _Gate:
         self._is_stored = ArgusConfig().persist_state
         _invocation.observers.append(self._observe)
 
-    def _observe(self, run: _native.Run) -> None:
+    def _observe(self, run: _native.Run, config: ArgusConfig) -> None:
         if run.is_failing:
             self._runs.append(run)
 

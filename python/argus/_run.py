@@ -78,7 +78,7 @@ def finish() -> None:
     _tally_trouble(_program.config)
 
 
-def _tally_run(run: _native.Run) -> None:
+def _tally_run(run: _native.Run, config: ArgusConfig) -> None:
     summary = run.summary() if _PRINTS_JSON else None
     _tally(
         {"run": {"is_failing": run.is_failing, "has_unread": run.has_unread, "summary": summary}}

@@ -68,6 +68,8 @@ def protect(unsaved: _Unsaved) -> _Unsaved:
             _direct_watchdog(has_runs=True)
         elif _signal.signal is _set_programs_handler:
             _stand_in()
+    elif _unsaved.are_all_wanted:
+        _unsaved.add(unsaved)
     return unsaved
 
 

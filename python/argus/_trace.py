@@ -88,11 +88,15 @@ class Review:
 
 @dataclass(frozen=True)
 class Replay:
-    """Links a replay to the run that it is `of`. Steps before `from_step` are copies."""
+    """Links a replay to the run that it is `of`. Steps before `from_step` are copies.
+
+    If the verdict covers only the start of the run, `ended_early` says why.
+    """
 
     of: str
     from_step: int
     verdict: str
+    ended_early: str | None = None
 
 
 @dataclass(frozen=True)
@@ -114,7 +118,7 @@ class Step:
 
 
 def _build(cls: type[_T], data: Mapping[str, Any], first_step: int = 0) -> _T:
-    values = {name: data[name] for name in cls.__annotations__}
+    values = {name: data.get(name) for name in cls.__annotations__}
     for name in ("step", "index"):
         if values.get(name) is not None:
             values[name] += first_step

@@ -24,6 +24,8 @@ class Unsaved(Protocol):
 
 
 _all: weakref.WeakKeyDictionary[Unsaved, None] = weakref.WeakKeyDictionary()
+# A replay needs its open runs, although it stores none.
+are_all_wanted = False
 
 
 def add(unsaved: Unsaved) -> None:
@@ -38,11 +40,14 @@ def exist() -> bool:
     return bool(_all) or _outbox.has_runs()
 
 
+def all_alive() -> list[Unsaved]:
+    return [unsaved for reference in _all.keyrefs() if (unsaved := reference())]
+
+
 def store(is_ending: bool = True) -> None:
     """Store each run as it stands. One that goes on and ends replaces what is stored here."""
     deadline = time.monotonic() + _LONGEST_SECONDS
-    alive = [unsaved for reference in _all.keyrefs() if (unsaved := reference())]
-    for config, group in itertools.groupby(alive, lambda unsaved: unsaved.config):
+    for config, group in itertools.groupby(all_alive(), lambda unsaved: unsaved.config):
         runs: list[_native.Run] = []
         for unsaved in group:
             try:

@@ -13,6 +13,7 @@ pub(crate) mod incidents;
 pub(crate) mod k8s;
 #[cfg(feature = "k8s")]
 mod k8s_agent;
+pub(crate) mod keep;
 pub(crate) mod label;
 mod mcp;
 pub(crate) mod plugin;
@@ -50,6 +51,7 @@ pub(crate) fn gate_of(command: &Command) -> Gate {
         | Command::Show(_)
         | Command::Check(_)
         | Command::Diff(_)
+        | Command::Keep(_)
         | Command::Mcp
         | Command::Prune(_)
         | Command::Incidents(_)
@@ -68,7 +70,8 @@ pub(crate) fn dispatch(command: Command, context: &Context, out: &mut Terminal) 
         Command::Label(args) => label::run(args, context, out),
         Command::Show(args) => show::run(&args, context, out),
         Command::Check(args) => check::run(args, context, out),
-        Command::Replay(args) => replay::run(&args, context),
+        Command::Replay(args) => replay::run(&args, context, out),
+        Command::Keep(args) => keep::run(&args, context, out),
         Command::Diff(args) => diff::run(&args, context, out),
         Command::Mcp => mcp::run(context),
         Command::Prune(args) => prune::run(&args, context, out),

@@ -93,6 +93,9 @@ pub(super) fn verdict(run: &RunSummary, out: &mut Terminal) -> io::Result<()> {
             span(DIM, format!("A replay of {} from step {}:", replay.of, replay.from_step)),
             span(BOLD, replay.verdict),
         ])?;
+        if let Some(why) = &replay.ended_early {
+            out.line([span(DIM, format!("It covers the run up to where {why}."))])?;
+        }
     }
     if let Some(review) = &run.review {
         out.heading(&format!("The opinion of the model {}", review.model))?;

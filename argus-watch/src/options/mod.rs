@@ -3,6 +3,7 @@
 mod commit;
 mod guarded;
 mod parse;
+mod program;
 mod repository;
 mod sources;
 
@@ -16,6 +17,7 @@ use serde_json::Value as Json;
 use crate::choices::{Ignore, Level};
 use crate::expect::Expectation;
 pub use guarded::GuardedSetting;
+pub use program::Program;
 pub use repository::{ForgeKind, Repository};
 pub use sources::{Sources, read_yaml};
 
@@ -189,6 +191,8 @@ options! {
     ignore: Vec<Ignore> = Vec::new(), parse::structure("a list of entries such as `{rule: refusal, node: guard}`");
     /// The user's own rules about tool calls.
     expect: Vec<Expectation> = Vec::new(), parse::structure("a list of rules such as `{call: verify, before: refund}` or `{never: drop_table}`");
+    /// How to run the programs that kept cases name.
+    programs: BTreeMap<String, Program> = BTreeMap::new(), parse::structure("a mapping from names to `{command: [python, agent.py]}` or `{graph: \"agent:graph\"}`");
     /// The release of the agent.
     release: Option<String> = None, |value| parse::release(value).map(Some);
     /// What models cost, where the built-in table lacks them or is wrong for you.

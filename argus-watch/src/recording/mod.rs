@@ -1,5 +1,6 @@
 //! A run under way: its steps and its conversation, shown to the detectors as they happen.
 
+mod command;
 mod content;
 mod conversation;
 mod own_steps;
@@ -257,6 +258,7 @@ impl Recording {
     fn explain_and_redact(&self, run: &mut Run) {
         let (options, redactor) = (self.watch.options(), &self.watch.0.redactor);
         run.summary.forensics = explain(run, options);
+        command::fit_to_store(run, options.record_content);
         let mut unrecorded = self.unrecorded.clone();
         if !options.record_content {
             unrecorded.push(content::withhold(run, &self.state.fields));

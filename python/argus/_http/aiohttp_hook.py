@@ -29,11 +29,16 @@ def patch(aiohttp: Any) -> None:
                 method.upper(), str(url), headers.items(), getattr(body, "_value", body)
             )
 
-        exchange = None if tap.is_sending() else tap.begin_call(method, describe)
+        exchange, served = (None, None) if tap.is_sending() else tap.begin_call(method, describe)
         if exchange is None:
             return await request(session, method, url, **kwargs)
         with tap.Sending(exchange):
-            response = await request(session, method, url, **kwargs)
+            if served is None:
+                response = await request(session, method, url, **kwargs)
+            else:
+                from argus._http.aiohttp_playback import serve
+
+                response = await serve(served, session, url, kwargs.get("raise_for_status"))
         try:
             is_decoded = kwargs.get("auto_decompress")
             _copy(response, exchange, session.auto_decompress if is_decoded is None else is_decoded)

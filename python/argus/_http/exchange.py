@@ -19,6 +19,9 @@ class Playback(Protocol):
     def answer(self, node: str, request: Exchange) -> Record | None:
         """The recorded exchange to serve, or None to let the request through."""
 
+    def reply(self, request: Exchange) -> Record | None:
+        """The same, for a client of which only the calls to a model are recorded."""
+
 
 class Exchange:
     def __init__(self, method: str, url: str, headers: Iterable[tuple[Any, Any]], body: object):

@@ -25,7 +25,7 @@ def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | Non
     exchanges = frame.root.invocation.exchanges if frame and frame.root else None
     playback = seal.playback if seal else None
     if exchanges is None and playback is None:
-        return begin_call(method, describe), None
+        return begin_call(method, describe)
     try:
         exchange = describe()
     except Exception as error:
@@ -33,24 +33,37 @@ def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | Non
             raise
         _log.own_fault("recording a request", error)
         return None, None
+    # First, since the request at which a replay ends has the results of the last tools.
+    _watch_call(method, lambda: exchange)
     step = frame.step if frame else None
     served = playback.answer(step.path if step else "", exchange) if playback else None
     if exchanges is not None and step is not None:
         exchange.step, exchange.is_recorded = step.index or 0, True
         exchanges.append(exchange)
-    begin_call(method, lambda: exchange)  # It may be a call to a model too.
     return exchange, served
 
 
-def begin_call(method: str, describe: Callable[[], Exchange]) -> Exchange | None:
-    """Return the exchange to fill in, if the request is a watched call to a model."""
+def begin_call(
+    method: str, describe: Callable[[], Exchange]
+) -> tuple[Exchange | None, Record | None]:
+    """The same, but only if the request is a call to a model."""
+    exchange, seal = _watch_call(method, describe), _seal.current()
+    if seal is None or seal.playback is None or method.upper() != "POST":
+        return exchange, None
+    request = exchange or describe()
+    served = seal.playback.reply(request)
+    return (request if served else exchange), served
+
+
+def _watch_call(method: str, describe: Callable[[], Exchange]) -> Exchange | None:
     try:
         if method.upper() != "POST" or not may_be_for_a_model(exchange := describe()):
             return None
         if current_frame and (frame := current_frame()) and frame.root:
             return exchange if frame.watch_call(exchange) else None
-        is_watched = watch_outside_graphs and not _seal.current() and watch_outside_graphs(exchange)
-        return exchange if is_watched else None
+        if watch_outside_graphs is None or ((seal := _seal.current()) and not seal.covers_program):
+            return None
+        return exchange if watch_outside_graphs(exchange) else None
     except Exception as error:
         _log.own_fault("recording a request", error)
         return None

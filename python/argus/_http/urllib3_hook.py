@@ -11,7 +11,7 @@ from typing import Any
 import urllib3
 
 from argus._http import tap
-from argus._http.exchange import Exchange
+from argus._http.exchange import Exchange, body_of
 
 
 def response_of(body: bytes, headers: list[tuple[str, str]], status: int = 200) -> Any:
@@ -102,11 +102,16 @@ def patch(library: Any) -> None:
             return Exchange(method.upper(), url, headers.items(), given.get("body"))
 
         # urllib3 also calls itself, to try again.
-        exchange = None if tap.is_sending() else tap.begin_call(method, describe)
+        exchange, served = (None, None) if tap.is_sending() else tap.begin_call(method, describe)
         if exchange is None:
             return original(pool, method, url, *args, **kwargs)
         with tap.Sending(exchange):
-            response = original(pool, method, url, *args, **kwargs)
+            if served is None:
+                response = original(pool, method, url, *args, **kwargs)
+            else:
+                response = response_of(body_of(served), served["headers"], served["status"])
+                if kwargs.get("preload_content", True):
+                    response.read(cache_content=True)
         exchange.status = response.status
         if isinstance(getattr(response, "_body", None), bytes):  # It has been read already.
             exchange.encoding = (

@@ -1,27 +1,23 @@
-"""`argus replay`."""
+"""The Python process under `argus replay ID --graph MODULE:ATTR`."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import importlib
-import json
-import os
 import pathlib
 import sys
 import traceback
-from typing import Any, NoReturn
+from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from argus import _http, _native
-from argus._config import ArgusConfig
+from argus import _http
+from argus._config import ArgusConfig, combine
 from argus._errors import ArgusError, ReplayError
 from argus._langgraph.handler import Handler
-from argus._replay.playback import Recorded
-from argus._replay.session import Session, load
-from argus._seal import Seal, seal_process
-from argus._trace import Trace
+from argus._replay.handover import Handover, exit_at_once
+from argus._replay.session import Session
+from argus._seal import lifted, seal_process
 
 
 def _import(target: str) -> Any:
@@ -45,74 +41,62 @@ def _import(target: str) -> Any:
     return graph() if callable(graph) and not isinstance(graph, Runnable) else graph
 
 
-def _options_of(graph: Any) -> dict[str, Any]:
+def _options_of(graph: Any) -> ArgusConfig | None:
     """The options of the watcher that the program itself puts on the graph, validators included."""
     app = graph.compile() if "compile" in getattr(graph, "__dict__", {}) else graph
     callbacks = (getattr(app, "config", None) or {}).get("callbacks") or []
     handlers = [h for h in getattr(callbacks, "handlers", callbacks) if isinstance(h, Handler)]
-    return {"config": handlers[0].config} if handlers else {}
+    return handlers[0].config if handlers else None
 
 
-def _import_sealed(target: str, original: _native.Run, seal: Seal) -> Any:
-    """A script with no main guard runs its graph here, so it too is served the recorded HTTP."""
-    nodes = [step["node"] for step in original.steps()]
-    seal.playback = Recorded(original.http(), nodes, 0, seal)
+def _import_sealed(target: str, handover: Handover) -> Any:
+    """A script with no main guard runs its graph here, so it too is played back to."""
+    seal = handover.seal
+    seal.playback = handover.playback(0)
     seal.who = lambda: f"the top level of {target.rpartition(':')[0]}"
+    advice = "put that under a `__main__` guard, or replay the script with `-- python SCRIPT`"
+
+    def stop(why: str) -> None:
+        if getattr(seal.playback, "ended_early", None):
+            handover.fail(f"{seal.who()} asks a model what was not recorded; {advice}")
+        handover.stop(why)
+
+    seal.when_stopped = stop
     _http.install()
     seal_process(seal)
-    persists = os.environ.get("ARGUS_PERSIST_STATE", "")
     try:
-        # What it runs by itself is no new run, and must not be stored as one.
-        os.environ["ARGUS_PERSIST_STATE"] = "false"
         return _import(target)
     except SystemExit:
-        raise ReplayError(f"{seal.who()} exits; put that under a `__main__` guard") from None
-    finally:
-        os.environ["ARGUS_PERSIST_STATE"] = persists
+        raise ReplayError(f"{seal.who()} exits; {advice}") from None
 
 
-def _complain(why: str) -> int:
-    print(f"argus: {why.encode('unicode_escape').decode()}", file=sys.stderr)
-    return 2
+def _replay(handover: Handover) -> None:
+    given = handover.settings["graph"]
+    graph = _import_sealed(given["target"], handover)
+    session = Session(handover.original, graph, combine(_options_of(graph), {}), handover.seal)
+
+    def stop(why: str) -> None:
+        with lifted():
+            if run := session.cut_short():
+                handover.give(run, session.config)
+        handover.stop(why)
+
+    handover.seal.when_stopped = stop
+    run = session.run(
+        given["from_node"], given["set"], given["context"], given["configurable"], handover.playback
+    )
+    handover.give(run, session.config)
 
 
-def _exit(status: int) -> NoReturn:
-    """At once, so that the program has no chance to catch it and carry on."""
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__):
-        with contextlib.suppress(Exception):
-            stream.flush()  # type: ignore[union-attr]
-    os._exit(status)
-
-
-def _replay(output: str, run_id: str, target: str, given: dict[str, Any], seal: Seal) -> int:
+def main() -> int:
+    handover = Handover()
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            original = load(run_id, ArgusConfig())
-            graph = _import_sealed(target, original, seal)
-            session = Session(Trace([original]), graph, _options_of(graph), seal)
-            trace = session.run(
-                given["from_node"], given["set"], given["context"], given["configurable"]
-            )
+        _replay(handover)
     except ArgusError as error:
-        return _complain(str(error))
-    except Exception:
+        handover.fail(str(error))
+    except Exception as error:
         traceback.print_exc()
-        return 2
-    run = trace._runs[0]
-    if output == "json":
-        print(json.dumps(run.summary()))
-    elif trace.replay:
-        print(f"{trace.replay.verdict}: {run.verdict()}\nNext: argus diff {run_id} {trace.id}")
-    return int(run.is_failing)
-
-
-def main(args: list[str]) -> int:
-    output, run_id, target, written = args
-    given = json.loads(written)
-    os.environ["LANGSMITH_TRACING"] = os.environ["LANGCHAIN_TRACING_V2"] = "false"
-    seal = Seal(given["live"])
-    seal.when_stopped = lambda why: _exit(_complain(why))
-    status = _replay(output, run_id, target, given, seal)
+        handover.fail(f"the graph could not be loaded: {type(error).__name__}")
     # The program's exit handlers are sealed too, but cannot change a verdict that is given.
-    seal.when_stopped = lambda why: _exit(status)
-    return status
+    handover.seal.when_stopped = lambda why: exit_at_once()
+    return 0

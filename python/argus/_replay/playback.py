@@ -1,11 +1,15 @@
-"""Matches a replay's requests with the recorded ones."""
+"""Answers a replay's requests: with the HTTP that was recorded, or else the model's replies."""
 
 from __future__ import annotations
 
 import json
 import threading
+from collections.abc import Callable
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from argus import _native
+from argus._failures import text_of
 from argus._http.exchange import Exchange, Record
 from argus._seal import WAY_ON, Seal
 
@@ -13,12 +17,17 @@ _REDACTED = "[REDACTED]"
 
 
 class Recorded:
-    def __init__(self, records: list[Record], nodes: list[str], first_step: int, seal: Seal):
-        """`nodes` names the node of each of the original's steps."""
-        self._records, self._nodes, self._seal = records, nodes, seal
-        self._used = {at for at, record in enumerate(records) if record["step"] < first_step}
-        self._requests = [_parsed(record["request"]) for record in records]
+    def __init__(self, original: _native.Run, first_step: int, seal: Seal) -> None:
+        self._records, self._seal = original.http(), seal
+        self._nodes = [step["node"] for step in original.steps()] if self._records else []
+        self._used = {at for at, record in enumerate(self._records) if record["step"] < first_step}
+        self._requests = [_parsed(record["request"]) for record in self._records]
+        self._script = _native.Script(original, first_step, seal.asks_model)
         self._lock = threading.Lock()
+        # Told of each reply that is played, as `argus_replay::Played`.
+        self.when_played: Callable[[dict[str, Any]], None] = lambda played: None
+        # What the model had no recorded reply to, if the replay ended at that.
+        self.ended_early: str | None = None
 
     def answer(self, node: str, request: Exchange) -> Record | None:
         body = _parsed(request.request)
@@ -30,10 +39,33 @@ class Recorded:
             again = [at for at in matches if (self._records[at]["status"] or 500) < 400]
             for at in unused or again[-1:]:
                 self._used.add(at)
+                self._look_up(request)  # So that its reply counts as played.
                 return self._records[at]
+        if served := self.reply(request):
+            return served
         if not self._seal.is_live:
             self._seal.stop(self._explain(request, bool(matches)))
         return None
+
+    def reply(self, request: Exchange) -> Record | None:
+        with self._lock:
+            found = self._look_up(request)
+        if isinstance(found, dict):
+            self.when_played(found)
+            body = found["body"].decode("latin-1")
+            return {**found, "body": body, "is_binary": True, "error": None}
+        if found is not None and not self._seal.asks_model:
+            if self._seal.why_stopped is None:
+                self.ended_early = found
+            request.end()
+            self._seal.stop(f"{found}, and no reply to that is recorded; {WAY_ON}")
+        return None
+
+    def _look_up(self, request: Exchange) -> dict[str, Any] | str | None:
+        if request.method != "POST":
+            return None
+        url, encoding = urlsplit(request.url), request.request_headers.get("content-encoding", "")
+        return self._script.answer(text_of(f"{url.path}?{url.query}"), request.sent, encoding)
 
     def _fits(self, at: int, request: Exchange, body: object) -> bool:
         record = self._records[at]

@@ -1,4 +1,4 @@
-"""One replay, from loading the original to storing the new run."""
+"""One replay of a graph, from the state at which it starts to the new run."""
 
 from __future__ import annotations
 
@@ -18,16 +18,16 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
-from argus import _connection, _http, _native, _storage
+from argus import _http, _native
 from argus._config import ArgusConfig, combine
 from argus._errors import ReplayError
 from argus._invocation import REPLAYED_OPTIONS, Conversation, Invocation, instrument
 from argus._langgraph.layout import Layout
+from argus._replay.handover import checks_of
 from argus._replay.pauses import Pauses, Whereabouts
 from argus._replay.playback import Recorded
 from argus._replay.start import Start
 from argus._seal import Seal, Stopped, sealed
-from argus._trace import Trace
 
 
 class _ByReference:
@@ -59,23 +59,11 @@ def _running_node() -> str:
     return f"`{node}`" if (node := metadata.get("langgraph_node")) else "a thread"
 
 
-def load(run: str | Trace, config: ArgusConfig) -> _native.Run:
-    if isinstance(run, Trace):
-        if not run._runs:
-            raise ReplayError("the trace is empty, so there is nothing to replay")
-        return next((one for one in run._runs if one.is_failing), run._runs[-1])
-    try:
-        return _connection.load(str(run), config)
-    except OSError as error:
-        raise ReplayError(str(error)) from None
-
-
 class Session:
     config: ArgusConfig
 
-    def __init__(self, run: str | Trace, graph: Any, options: dict[str, Any], seal: Seal) -> None:
-        self._seal, self._given = seal, combine(options.pop("config", None), options)
-        self._original = load(run, self._given)
+    def __init__(self, original: _native.Run, graph: Any, config: ArgusConfig, seal: Seal) -> None:
+        self._original, self._given, self._seal = original, config, seal
         while isinstance(graph, RunnableBindingBase):
             graph = graph.bound
         app = StateGraph.compile(graph) if isinstance(graph, StateGraph) else graph
@@ -88,6 +76,8 @@ class Session:
         self._invocation: Invocation | None = None
         self._whereabouts = Whereabouts()
         self._waiting: set[str] = set()
+        self._playback: Recorded | None = None
+        self._cut_short: _native.Run | None = None
 
     def run(
         self,
@@ -95,10 +85,11 @@ class Session:
         patches: dict[str, object],
         context: object,
         configurable: Mapping[str, object] | None,
-    ) -> Trace:
+        playback_from: Callable[[int], Recorded | None],
+    ) -> _native.Run:
         self._start = start = Start(self._original, self._app.builder, from_node)
         self._patched, summary = list(patches), self._original.summary()
-        self._configure(summary)
+        self._configure()
         if start.recipe.get("context") and context is None:
             raise ReplayError("the run had a `context`, which is never recorded; supply it")
         if (keys := start.recipe.get("configurable")) and configurable is None:
@@ -106,9 +97,8 @@ class Session:
                 f"the run had {', '.join(keys)} in `configurable`, which is not stored; supply it"
             )
         command = start.command(patches)
-        nodes = [step["node"] for step in start.steps]
         seal = self._seal
-        seal.playback = Recorded(self._original.http(), nodes, start.index, seal)
+        seal.playback = self._playback = playback_from(start.index)
         seal.who = _running_node
         self._pauses = Pauses(self._original, self._app.builder, start)
         app = self._app.copy(self._pauses.breakpoints(self._app))
@@ -121,9 +111,17 @@ class Session:
         _http.install()
         # An empty context, so that a replay from inside a graph is a run of its own.
         failure = contextvars.Context().run(self._drive_sealed, command)
-        run = self._finish(failure)
-        _storage.save([run], self.config, patience=10)
-        return Trace([run])
+        return self.cut_short() or self._finish(failure)
+
+    @property
+    def ended_early(self) -> str | None:
+        return self._playback.ended_early if self._playback else None
+
+    def cut_short(self) -> _native.Run | None:
+        """The run as it stood when this was first asked, if the model had no reply left."""
+        if self.ended_early and self._invocation and self._cut_short is None:
+            self._cut_short = self._invocation.as_it_stands(is_last_chance=False)
+        return self._cut_short
 
     def _finish(self, failure: BaseException | None) -> _native.Run:
         """The new run. One that stopped short has no verdict, and is not kept."""
@@ -156,7 +154,7 @@ class Session:
         place = {"thread_id": thread_id, "checkpoint_ns": ""}
         self._saver.put({"configurable": place}, history, {"step": -1}, versions)
 
-    def _configure(self, summary: dict[str, Any]) -> None:
+    def _configure(self) -> None:
         """A replay that checks less than its original did must not pass for a fix."""
         recipe, given = self._start.recipe, self._given
         inherited = {
@@ -165,20 +163,8 @@ class Session:
         inherited["redact_keys"] = [*recipe.get("redact_keys", ()), *given.redact_keys]
         forced = {"enabled": True, "halt": False, "record_http": True}
         self.config = combine(given, {**inherited, **forced})
-        for finding in summary["detections"]:
-            kind = finding["kind"]
-            is_absent = (
-                (kind == "validator" and not given.validators)
-                or (kind == "semantic_judge" and not given.semantic_judge)
-                or (kind == "expectation" and not given.expect)
-                or ("/" in kind and not given.plugins)
-            )
-            if is_absent and finding["severity"] != "info":
-                options = {"validator": "validators", "expectation": "expect"}
-                option = "plugins" if "/" in kind else options.get(kind, kind)
-                raise ReplayError(
-                    f"`{kind}` fired in the run, so its replay needs the `{option}` option too"
-                )
+        if why := self._original.lacks_check(checks_of(given)):
+            raise ReplayError(why)
 
     def _drive_sealed(self, command: Command[Any]) -> BaseException | None:
         """Return what the graph raised, which is also in the recording."""

@@ -14,9 +14,9 @@ import functools
 from collections.abc import Iterator
 
 from argus._seal import core
-from argus._seal.core import WAY_ON, Seal, Stopped, current
+from argus._seal.core import WAY_ON, Seal, Stopped, current, lifted
 
-__all__ = ["WAY_ON", "Seal", "Stopped", "current", "seal_process", "sealed"]
+__all__ = ["WAY_ON", "Seal", "Stopped", "current", "lifted", "seal_process", "sealed"]
 
 # How long an ending seal waits to see whether the threads that it started try anything.
 _PATIENCE_SECONDS = 2.0

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 WAY_ON = "--live or live=True allows it"
 
 # These stand between the program and its effect, so they do not make it Argus's own work.
-_GO_BETWEENS = ("argus._seal", "argus._replay", "argus._http", "argus._imports")
+_GO_BETWEENS = ("argus._seal", "argus._replay", "argus._http", "argus._imports", "sitecustomize")
 # Python's housekeeping. The whole modules only ask about the machine, at times through a command.
 _HOUSEKEEPING = {
     *("platform", "ctypes.util", "uuid", "distro.distro"),
@@ -33,9 +33,12 @@ class Stopped(BaseException):
 class Seal:
     """What one replay may do, and why it was stopped."""
 
-    def __init__(self, is_live: bool) -> None:
-        self.is_live = is_live
+    def __init__(self, is_live: bool, asks_model: bool) -> None:
+        # Whether effects really happen, and whether a model is asked what was not recorded.
+        self.is_live, self.asks_model = is_live, asks_model
         self.playback: Playback | None = None
+        # Whether calls to a model outside any graph belong to the replay.
+        self.covers_program = False
         # Names the part of the program that is running.
         self.who: Callable[[], str] = lambda: "the program"
         self.when_stopped: Callable[[str], None] = lambda why: None

@@ -62,6 +62,18 @@ def program_name() -> str:
     return _failures.text_of(module or script or "python")
 
 
+def own_command() -> list[str]:
+    """What would run this program again. A server or a test runner has no such line."""
+    main = _secrets.module_variables(sys.modules.get("__main__"))
+    if type(file := main.get("__file__")) is not str or _failures.is_installed(main):
+        return []
+    if module := getattr(main.get("__spec__"), "name", None):
+        program = ["-m", module.removesuffix(".__main__")]
+    else:
+        program = [file] if file.endswith(".py") else []
+    return list(map(_failures.text_of, ["python", *program, *sys.argv[1:]])) if program else []
+
+
 def own_files() -> list[str]:
     """The source files of the modules that are neither Python's nor installed."""
     namespaces = map(_secrets.module_variables, list(sys.modules.values()))

@@ -1,13 +1,15 @@
 //! The brief for a coding assistant, which `show --prompt` and `mcp` both give.
 
-mod source;
+use std::path::Path;
 
 use argus_core::{Category, Run, printable};
 use argus_watch::{Options, Redactor, Watch};
 
 use super::conversation;
+use super::replay::is_sealable;
 use crate::context::Context;
-use source::Source;
+use crate::programs::{self, for_a_shell};
+use crate::source::Source;
 
 const MESSAGES_QUOTED: usize = 8;
 const LONGEST_PART: usize = 300;
@@ -41,35 +43,43 @@ pub(super) fn brief(run: &Run, context: &Context) -> anyhow::Result<String> {
             &format!("\nAbout the rule `{}`: {}. {}\n", rule.kind, rule.summary, rule.explanation);
     }
     text += "\nTask: fix the root cause, not the later symptom. ";
-    let is_graph = run.steps.iter().any(|step| !step.input.is_null());
-    if !is_graph || run.summary.imported_size.is_some() {
+    let Some((arguments, advice)) = replay_arguments(run, step, root) else {
         return Ok(
             text + "Then run the program again with `argus run`, which should find nothing.\n"
         );
-    }
-    let mut sources =
-        run.steps.iter().take(20).filter_map(|it| Source::at(it.location.as_ref()?, root));
-    let graph = sources.find_map(|it| Some(format!("{}:{}", it.path.display(), it.graph()?)));
-    let fill_in =
-        if graph.is_none() { " Put the graph's module and name for MODULE:ATTR." } else { "" };
+    };
     if alarm.kind == "expectation" && options.expect.is_empty() {
         text +=
             "Copy the program's `expect` rules into argus.yaml, where a replay looks for them. ";
     }
-    let from = step.map(|step| format!(" --from {step}")).unwrap_or_default();
     text += &format!(
-        "Then check the fix from the project's root, which should print \"fixed\".{fill_in}\n    \
-         argus replay {} --graph {}{from}\n\
+        "Then check the fix from the project's root, which should print \"fixed\".{advice}\n    \
+         argus replay {} {arguments}\n\
          If it stops at an effect, ask before adding --live, which lets every effect really happen.\n",
         for_a_shell(&run.summary.id),
-        for_a_shell(graph.as_deref().unwrap_or("MODULE:ATTR"))
     );
     Ok(text)
 }
 
-/// A run's id may have been chosen by whoever sent it.
-fn for_a_shell(word: &str) -> String {
-    let word = printable(word);
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c));
-    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+/// What follows the run's id, and what to know before running it.
+fn replay_arguments(run: &Run, step: Option<u32>, root: &Path) -> Option<(String, &'static str)> {
+    let from = step.map(|step| format!(" --from {step}")).unwrap_or_default();
+    match programs::guess(run, root) {
+        Some(program) if program.graph.is_some() => {
+            Some((programs::arguments_for(&program) + &from, ""))
+        }
+        Some(program) if is_sealable(&program.command) => {
+            Some((programs::arguments_for(&program), ""))
+        }
+        Some(program) => Some((
+            format!("--real-tools {}", programs::arguments_for(&program)),
+            " Ask first, since this program's tools will really run.",
+        )),
+        None => programs::is_of_a_graph(run).then(|| {
+            (
+                format!("--graph MODULE:ATTR{from}"),
+                " Put the graph's module and name for MODULE:ATTR.",
+            )
+        }),
+    }
 }

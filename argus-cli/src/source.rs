@@ -3,16 +3,34 @@
 use std::path::{Path, PathBuf};
 
 use argus_watch::names_a_secret;
+use walkdir::{DirEntry, WalkDir};
 
 const AROUND: usize = 12;
 const LARGEST_FILE: u64 = 2 << 20;
 const LONGEST_LINE: usize = 200;
 const EXTENSIONS: [&str; 7] = ["py", "js", "mjs", "ts", "tsx", "rs", "go"];
+const GRAPH_MAKERS: [&str; 5] =
+    [".compile(", "create_agent(", "create_react_agent(", "create_deep_agent(", "StateGraph("];
+const NOT_THE_PROJECTS: [&str; 7] =
+    ["node_modules", "vendor", "target", "dist", "build", "venv", "site-packages"];
+const MOST_ENTRIES: usize = 20_000;
+
+/// The project's own files of these kinds.
+pub(crate) fn files_in(root: &Path, extensions: &[&str]) -> impl Iterator<Item = PathBuf> {
+    let is_own = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !name.starts_with('.') && !NOT_THE_PROJECTS.contains(&&*name)
+    };
+    let entries = WalkDir::new(root).into_iter().filter_entry(is_own).flatten().take(MOST_ENTRIES);
+    entries.map(DirEntry::into_path).filter(|path| {
+        path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known))
+    })
+}
 
 /// A source file of the project, and a line in it.
-pub(super) struct Source {
+pub(crate) struct Source {
     /// From the project's root.
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     line: usize,
     text: String,
 }
@@ -20,7 +38,7 @@ pub(super) struct Source {
 impl Source {
     /// Anyone who can send a trace can name any file, so only the project's source is read. A run
     /// from another machine has another root, so each ending of the path is tried, longest first.
-    pub(super) fn at(location: &str, root: &Path) -> Option<Self> {
+    pub(crate) fn at(location: &str, root: &Path) -> Option<Self> {
         let (file, line) = location.rsplit_once(':')?;
         let (root, parts) = (root.canonicalize().ok()?, Vec::from_iter(file.split(['/', '\\'])));
         let mut endings = (0..parts.len().min(64)).map(|start| parts[start..].join("/"));
@@ -36,7 +54,7 @@ impl Source {
     }
 
     /// The lines around the place, numbered, with the place marked.
-    pub(super) fn excerpt(&self) -> String {
+    pub(crate) fn excerpt(&self) -> String {
         let (mut excerpt, mut is_secret) = (String::new(), false);
         for (text, at) in self.text.lines().zip(1_usize..self.line.saturating_add(AROUND + 1)) {
             let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -55,9 +73,21 @@ impl Source {
         excerpt
     }
 
+    /// Whether importing it leaves the program's own run undone.
+    pub(crate) fn has_main_guard(&self) -> bool {
+        self.text.contains("__main__")
+    }
+
     /// The name under which the file keeps a graph, if it plainly does.
-    pub(super) fn graph(&self) -> Option<&str> {
-        let makers = [".compile(", "create_agent(", "StateGraph(", "argus.watch("];
+    pub(crate) fn graph(&self) -> Option<&str> {
+        self.name_of(&[&GRAPH_MAKERS[..], &["argus.watch("]].concat())
+    }
+
+    pub(crate) fn builds_a_graph(&self) -> bool {
+        self.name_of(&GRAPH_MAKERS).is_some()
+    }
+
+    fn name_of(&self, makers: &[&str]) -> Option<&str> {
         self.text.lines().rev().find_map(|line| {
             let (name, value) = line.split_once(" = ")?;
             let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');

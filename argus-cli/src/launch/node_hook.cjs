@@ -1,12 +1,18 @@
 // Node loads this as it starts, in each program under `argus run`.
 const fs = require("fs");
-const { ARGUS_TALLY: tally, ARGUS_PROVIDERS: providers } = process.env;
+const { ARGUS_TALLY: tally, ARGUS_PROVIDERS: providers, ARGUS_PLAYBACK: playback } = process.env;
 
 // A call that is on its way to a provider's own server goes through that server's relay.
 const relays = new Map((providers ?? "").split("\n").map((line) => line.split(" ")));
 const send = globalThis.fetch;
 if (send) {
   globalThis.fetch = function fetch(target, options) {
+    if (playback && isForModel(target, options)) {
+      const { pathname, search } = new URL(target.url ?? target);
+      const place = playback + pathname + search;
+      const request = target.url ? new Request(place, target) : place;
+      return send.call(this, request, { ...options, dispatcher: undefined });
+    }
     const url = typeof target === "string" || target instanceof URL ? String(target) : "";
     const origin = url.split("/", 3).join("/");
     // A dispatcher is the program's own way to connect. The relay is gone once its file is.
@@ -15,6 +21,14 @@ if (send) {
       ? send.call(this, relays.get(origin) + url.slice(origin.length), options)
       : send.apply(this, arguments);
   };
+}
+
+// In a replay, no call reaches a model, wherever the program has been told that it is.
+function isForModel(target, options) {
+  const PATH = /(\/(completions|v1\/responses|v1\/messages|api\/chat|embeddings|converse(-stream)?)|:\w*(Content|Predict)s?)(\?|$)/;
+  const url = String(target?.url ?? target);
+  const hasModel = /\/responses(\?|$)/.test(url) && String(options?.body).includes('"model"');
+  return /^post$/i.test(options?.method ?? target?.method) && (PATH.test(url) || hasModel);
 }
 
 // The relay sees no exception, so it is told of the one that ends this process.

@@ -1,32 +1,19 @@
-//! `argus run`: starts a program, and watches it and every program that it starts.
-//!
-//! Python watches itself, from the `sitecustomize.py` that is put on its path. Other languages
-//! are pointed at a relay, whose calls this process sorts, judges and stores.
+//! `argus run`: watches a program, and stores its runs.
 
-mod node;
-mod relay;
-mod relayed;
-mod supervise;
-mod tally;
-mod upstreams;
-
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use argus_watch::Watch;
+use argus_core::{Fingerprint, Run, RunSummary, Subject};
+use argus_watch::{Options, Watch};
 
+use super::scan::Keeper;
 use crate::context::Context;
+use crate::launch::{self, Launch, Tally};
 use crate::terminal::Terminal;
 use crate::{Exit, remark};
-use relay::Relay;
-use relayed::RelayedRuns;
-use tally::Tally;
-
-const TICK: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 #[command(override_usage = "argus run [OPTIONS] SCRIPT [ARGS]...
@@ -73,21 +60,6 @@ impl Args {
         command.args(rest);
         Ok(command)
     }
-
-    /// The first file that the command line names, or else the command.
-    fn name(&self) -> String {
-        let mut words = self.program.iter().map(Path::new);
-        let script = words.clone().skip(1).find(|it| it.extension().is_some() && it.is_file());
-        let stem = script.or(words.next()).and_then(Path::file_stem);
-        stem.unwrap_or_default().to_string_lossy().into_owned()
-    }
-}
-
-/// What the threads of this process report to the main one.
-enum Report {
-    Sent(relay::Sent),
-    Received(relay::Received),
-    Exited(std::io::Result<ExitStatus>),
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
@@ -96,43 +68,55 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     context.pass_on_arguments(&mut command)?;
     command.env("ARGUS_JOB", &job);
     tally.attach(&mut command, &watch.options().store, context.json)?;
-    let (reporter, reports) = mpsc::channel();
-    let relay = watch.options().enabled.then(|| Relay::start(upstreams::find(), &reporter));
-    let relay = relay.transpose().context("cannot start the relay")?;
-    if let Some(relay) = &relay {
-        relay.direct(&mut command);
-        node::hook(&mut command);
-    }
-    let name = command.get_program().display().to_string();
-    supervise::start(command, reporter).with_context(|| match args.is_command {
-        true => format!("cannot start {name}"),
-        false => format!("cannot start {name} (name Python with ARGUS_PYTHON)"),
+    let (name, project_root) = (launch::name_of(&args.program), context.sources.project_root());
+    let mut storing =
+        Storing { options: watch.options(), job, keeper: None, told: HashSet::new(), loss: None };
+    let launch = Launch { command, name, watch: &watch, project_root, playback: None };
+    let status = launch.run(&mut tally, |tally, runs| {
+        runs.into_iter().try_for_each(|run| tally.add(&storing.store(run), out))?;
+        tally.read(out)
     })?;
-
-    let mut runs = RelayedRuns::new(&watch, job, args.name(), context.sources.project_root());
-    let status = loop {
-        match reports.recv_timeout(TICK) {
-            Ok(Report::Exited(status)) => break status?,
-            Ok(report) => runs.take(report),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(lost) => return Err(lost.into()),
-        }
-        runs.store_due().iter().try_for_each(|run| tally.add(run, out))?;
-        tally.read(out)?;
-    };
-    // Responses that are still under way are reported as they stand.
-    drop(relay);
-    reports.try_iter().for_each(|report| runs.take(report));
-    tally.read(out)?;
-    runs.store_all(status, tally.node_crash.take())
-        .iter()
-        .try_for_each(|run| tally.add(run, out))?;
-    tally.has_trouble |= runs.report_trouble();
+    for trouble in storing.loss.into_iter().chain(watch.roster().failures()) {
+        remark(&format!("argus: {trouble}"));
+        tally.has_trouble = true;
+    }
     let exit = conclude(&tally, status);
     drop(tally);
     std::io::Write::flush(out)?;
-    supervise::end_alike(status);
+    launch::end_alike(status);
     Ok(exit)
+}
+
+/// Stores the relayed runs, and gives one notice for each way of failing.
+struct Storing<'a> {
+    options: &'a Options,
+    job: String,
+    /// It is not needed unless a call is relayed.
+    keeper: Option<Keeper<'a>>,
+    told: HashSet<String>,
+    /// Why a run was last not stored.
+    loss: Option<String>,
+}
+
+impl Storing<'_> {
+    fn store(&mut self, mut run: Run) -> RunSummary {
+        let keeper = self.keeper.get_or_insert_with(|| Keeper::new(self.options, self.job.clone()));
+        keeper.save(&mut run);
+        keeper.flush();
+        let (summary, is_stored) =
+            (run.summary, self.options.persist_state && keeper.failure().is_none());
+        if let Some(why) = keeper.failure() {
+            self.loss = Some(format!("runs were not stored: {why}"));
+            // The next run tries the store afresh.
+            self.keeper = None;
+        }
+        let fingerprint =
+            summary.alarms().next().map(|it| Fingerprint::of(&Subject::graph(&*summary.graph), it));
+        if fingerprint.is_some_and(|it| self.told.insert(it.to_string())) {
+            argus_forensics::notice(&summary, is_stored).lines().for_each(remark);
+        }
+        summary
+    }
 }
 
 fn conclude(tally: &Tally, status: ExitStatus) -> Exit {

@@ -30,22 +30,22 @@ enum Line {
     },
 }
 
-pub(super) struct Tally {
+pub(crate) struct Tally {
     folder: TempDir,
     file: NamedTempFile,
     reader: BufReader<File>,
     /// The part of a line that has been written so far.
     line: Vec<u8>,
     prints_json: bool,
-    pub(super) runs: usize,
-    pub(super) has_failing_run: bool,
-    pub(super) has_unread_run: bool,
-    pub(super) has_trouble: bool,
+    pub(crate) runs: usize,
+    pub(crate) has_failing_run: bool,
+    pub(crate) has_unread_run: bool,
+    pub(crate) has_trouble: bool,
     pub(super) node_crash: Option<Crash>,
 }
 
 impl Tally {
-    pub(super) fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         let folder = TempDir::with_prefix("argus-")
             .context("cannot make a temporary folder; check TMPDIR")?;
         let file = NamedTempFile::new_in(&folder)?;
@@ -64,7 +64,7 @@ impl Tally {
     }
 
     /// Has each Python process under `command` watch itself, and report here.
-    pub(super) fn attach(
+    pub(crate) fn attach(
         &mut self,
         command: &mut Command,
         store: &str,
@@ -88,7 +88,7 @@ impl Tally {
     }
 
     /// Takes the lines that have come since the last call.
-    pub(super) fn read(&mut self, out: &mut Terminal) -> Result<()> {
+    pub(crate) fn read(&mut self, out: &mut Terminal) -> Result<()> {
         while self.reader.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
             let line = serde_json::from_slice(&std::mem::take(&mut self.line));
             self.take(line.unwrap_or(Line::Trouble), out)?;
@@ -97,7 +97,7 @@ impl Tally {
     }
 
     /// Counts a run that this process recorded.
-    pub(super) fn add(&mut self, run: &RunSummary, out: &mut Terminal) -> Result<()> {
+    pub(crate) fn add(&mut self, run: &RunSummary, out: &mut Terminal) -> Result<()> {
         let summary = self.prints_json.then(|| serde_json::to_value(run)).transpose()?;
         self.take(
             Line::Run { is_failing: run.is_failing(), has_unread: !run.unread.is_empty(), summary },

@@ -1,7 +1,7 @@
 //! The models' servers that a program's calls may be relayed to.
 //!
-//! A variable that the user has not set is never set. It would take the place of a default in the
-//! program or in a file of its own, and so send a key to a server that it is not for.
+//! A variable that the user has not set is set only if nothing is passed on. It would take the
+//! place of a default in the program, and so send a key to a server that it is not for.
 
 use url::Url;
 
@@ -29,8 +29,9 @@ pub(super) struct Upstream {
     pub(super) written: String,
 }
 
-pub(super) fn find() -> Vec<Upstream> {
-    let named = VARIABLES.into_iter().filter_map(|name| Some((Some(name), users_value(name)?)));
+pub(super) fn find(is_offline: bool) -> Vec<Upstream> {
+    let value = |name| users_value(name).or_else(|| usual_value(name).filter(|_| is_offline));
+    let named = VARIABLES.into_iter().filter_map(|name| Some((Some(name), value(name)?)));
     let upstream = |(variable, written): (_, String)| {
         let url =
             Url::parse(&written).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
@@ -45,4 +46,14 @@ fn users_value(name: &str) -> Option<String> {
     let outer = std::env::var("ARGUS_RELAYED").unwrap_or_default();
     let own = outer.lines().find_map(|line| line.strip_prefix(&format!("{name} {value} ")));
     Some(own.map_or(value, str::to_owned))
+}
+
+fn usual_value(name: &str) -> Option<String> {
+    let [openai, anthropic, gemini] = PROVIDERS;
+    match name {
+        "OPENAI_BASE_URL" => Some(format!("{openai}/v1")),
+        "ANTHROPIC_BASE_URL" => Some(anthropic.to_owned()),
+        "GOOGLE_GEMINI_BASE_URL" => Some(gemini.to_owned()),
+        _ => None,
+    }
 }

@@ -86,6 +86,16 @@ def _pass_the_relay_on(subprocess: Any) -> None:
     subprocess.Popen.__init__ = start_with_relay
 
 
+def _seal_for_replay() -> None:
+    """A program that could not be sealed must not start."""
+    try:
+        _import_argus()
+        importlib.import_module("argus._replay.program").start()
+    except Exception as error:
+        _report_unwatched(error)
+        os._exit(2)
+
+
 def _finish() -> None:
     if "argus._run" in sys.modules:
         sys.modules["argus._run"].finish()
@@ -104,6 +114,9 @@ if "ARGUS_TALLY" in os.environ and not hasattr(sys, "_argus_folder"):
     # The program may change its directory before Argus looks for its `argus.yaml`.
     vars(sys)["_argus_folder"] = os.getcwd()
     _go_round_the_relay()
-    sys.meta_path.insert(0, _Finder())
     atexit.register(_finish)  # The first to be registered runs last.
+    if "ARGUS_REPLAY" in os.environ:
+        _seal_for_replay()
+    else:
+        sys.meta_path.insert(0, _Finder())
 _run_the_sitecustomize_that_this_hides()

@@ -22,6 +22,7 @@ use tokio::runtime::Runtime;
 use url::Url;
 
 use super::Report;
+use super::playback::{Outcome, Playback};
 use super::upstreams::Upstream;
 use crate::context::now;
 
@@ -55,7 +56,11 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub(super) fn start(upstreams: Vec<Upstream>, reporter: &Sender<Report>) -> Result<Self> {
+    pub(super) fn start(
+        upstreams: Vec<Upstream>,
+        reporter: &Sender<Report>,
+        playback: Option<&Arc<Playback>>,
+    ) -> Result<Self> {
         let mut relay = Self { runtime: None, routes: Vec::new() };
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
@@ -63,8 +68,13 @@ impl Relay {
             let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
             let address = listener.local_addr()?.to_string();
             relay.routes.push((upstream.clone(), stand_in(&upstream, &address)));
-            let route =
-                Route { upstream, address, reporter: reporter.clone(), client: OnceLock::new() };
+            let route = Route {
+                upstream,
+                address,
+                reporter: reporter.clone(),
+                playback: playback.cloned(),
+                client: OnceLock::new(),
+            };
             runtime.spawn(listen(listener, Arc::new(route)));
         }
         relay.runtime = Some(runtime);
@@ -72,7 +82,7 @@ impl Relay {
     }
 
     /// Points the variables of `command` at the relay.
-    pub(super) fn direct(&self, command: &mut Command) {
+    pub(super) fn direct(&self, command: &mut Command, is_offline: bool) {
         let (mut relayed, mut providers) = (String::new(), String::new());
         for (upstream, url) in &self.routes {
             match upstream.variable {
@@ -84,6 +94,9 @@ impl Relay {
             }
         }
         command.env("ARGUS_RELAYED", relayed).env("ARGUS_PROVIDERS", providers);
+        if let Some((_, url)) = self.routes.last().filter(|_| is_offline) {
+            command.env("ARGUS_PLAYBACK", url);
+        }
         // A proxy would look for the relay on its own machine.
         if ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"]
             .iter()
@@ -146,6 +159,7 @@ struct Route {
     upstream: Upstream,
     address: String,
     reporter: Sender<Report>,
+    playback: Option<Arc<Playback>>,
     /// Making it takes time, which a Python program would spend for nothing.
     client: OnceLock<reqwest::Result<reqwest::Client>>,
 }
@@ -167,6 +181,20 @@ impl Route {
         let body = body.collect().await?.to_bytes();
         let mut copy =
             (head.method == Method::POST).then(|| self.report(&url, &head.headers, &body));
+        let sent = Body::new(Some(&body), encoding_of(&head.headers));
+        match self.playback.as_ref().map(|it| it.answer(&url[url::Position::BeforePath..], sent)) {
+            None | Some(Outcome::PassOn) => {}
+            Some(Outcome::Reply(reply)) => return played(reply, copy),
+            Some(Outcome::Refuse) => {
+                let refusal = "This is a replay, which reaches no model's server.\n";
+                let status = StatusCode::MISDIRECTED_REQUEST;
+                return Ok(Response::builder().status(status).body(refusal.into())?);
+            }
+            Some(Outcome::End) => {
+                let _ = self.reporter.send(Report::Unrecorded);
+                return std::future::pending().await;
+            }
+        }
         let mut headers = without_connection_headers(head.headers);
         if upgrade.is_some() {
             headers.insert(header::CONNECTION, header::HeaderValue::from_static("upgrade"));
@@ -209,6 +237,16 @@ impl Route {
         let _ = self.reporter.send(Report::Sent(sent));
         Copy { received: Received { id, ..Received::default() }, reporter: self.reporter.clone() }
     }
+}
+
+fn played(reply: argus_replay::Reply, copy: Option<Copy>) -> Result<Response<reqwest::Body>> {
+    if let Some(mut copy) = copy {
+        (copy.received.status, copy.received.body) = (Some(reply.status), reply.body.clone());
+    }
+    let response = Response::builder().status(reply.status);
+    let response =
+        reply.headers.iter().fold(response, |it, (name, value)| it.header(*name, *value));
+    Ok(response.body(reply.body.into())?)
 }
 
 fn client() -> reqwest::Result<reqwest::Client> {

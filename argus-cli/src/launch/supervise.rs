@@ -9,21 +9,25 @@ use std::sync::mpsc::Sender;
 
 use super::Report;
 
-/// Starts `command`, and reports when it has exited.
-pub(super) fn start(mut command: Command, reporter: Sender<Report>) -> io::Result<()> {
+/// Starts `command`, and reports when it has exited. Returns its process id.
+pub(super) fn start(mut command: Command, reporter: Sender<Report>) -> io::Result<u32> {
     // First, so that it inherits whichever signals are being ignored.
     let mut child = command.spawn()?;
-    let forwarding = signals::forward_to(child.id())?;
+    let (id, forwarding) = (child.id(), signals::forward_to(child.id())?);
     std::thread::spawn(move || {
         let status = child.wait();
         drop(forwarding);
         let _ = reporter.send(Report::Exited(status));
     });
-    Ok(())
+    Ok(id)
+}
+
+pub(super) fn kill(child: u32) {
+    signals::kill(child);
 }
 
 /// If a signal that stops a program ended it, ends this process with the same.
-pub(super) fn end_alike(status: ExitStatus) {
+pub(crate) fn end_alike(status: ExitStatus) {
     signals::raise_again(status);
 }
 
@@ -31,6 +35,11 @@ pub(super) fn end_alike(status: ExitStatus) {
 mod signals {
     pub(super) fn forward_to(_child: u32) -> std::io::Result<Box<()>> {
         Ok(Box::default())
+    }
+
+    pub(super) fn kill(child: u32) {
+        let mut taskkill = std::process::Command::new("taskkill");
+        let _ = taskkill.args(["/F", "/T", "/PID", &child.to_string()]).output();
     }
 
     pub(super) fn raise_again(_: std::process::ExitStatus) {}
@@ -118,6 +127,15 @@ mod signals {
             }
         });
         Ok(Forwarding(handle, Some(thread)))
+    }
+
+    /// What it has started goes first, or that would take the failed request for a fault.
+    pub(super) fn kill(child: u32) {
+        let listed = std::fs::read_to_string(format!("/proc/{child}/task/{child}/children"));
+        let Some(pid) = Pid::from_raw(child.cast_signed()) else { return };
+        let _ = kill_process(pid, Signal::STOP);
+        listed.unwrap_or_default().split_whitespace().flat_map(str::parse).for_each(kill);
+        let _ = kill_process(pid, Signal::KILL);
     }
 
     pub(super) fn raise_again(status: ExitStatus) {
