@@ -179,6 +179,37 @@ def test_a_swallowed_failure_is_no_fix(model):
     assert "no verdict" in cli("replay", "last", "--", "python", "agent.py").stderr
 
 
+@pytest.mark.parametrize("result", ["None", "{}", "__import__('sys').exit(0)"])
+def test_an_action_that_gives_nothing_is_no_fix(failed, result):
+    edit("marina.py", BROKEN, result)
+    replayed = cli("replay", "last", "--", "python", "agent.py")
+    assert (replayed.returncode, "no verdict" in replayed.stderr) == (2, True), replayed.stdout
+
+
+def test_last_is_the_run_that_failed_however_often_it_is_replayed(failed):
+    edit("marina.py", "unavailable", "down")
+    assert cli("replay", "last", "--", "agent.py").returncode == 1
+    edit("marina.py", BROKEN.replace("unavailable", "down"), MENDED)
+    assert cli("replay", "last", "--", "agent.py").stdout.startswith("fixed")
+
+
+def test_the_judge_is_not_asked_in_a_case(failed, monkeypatch):
+    case = keep()
+    monkeypatch.setenv("ARGUS_JUDGE_MODEL", "small")
+    assert (cli("replay", case).returncode, len(failed.requests)) == (1, 3)
+
+
+def test_keep_writes_no_secret_to_the_settings(failed):
+    refused = cli("keep", "last", "--", "python", "agent.py", "--api-key", "abc")
+    assert ("would write a secret" in refused.stderr, Path("argus.yaml").exists()) == (True, False)
+
+
+def test_a_model_that_fails_does_not_cost_the_case(failed, model):
+    before = (case := keep()).read_text()
+    model(playing(401))
+    assert (cli("replay", case, "--record").returncode, case.read_text()) == (2, before)
+
+
 def test_an_end_before_the_fault_has_no_verdict(failed):
     edit("marina.py", '"free": True', '"free": True, "depth": "deep"')
     replayed = cli("replay", "last", "--", "python", "agent.py")
@@ -267,6 +298,7 @@ def test_an_argument_that_may_be_a_password_is_not_stored(model):
     [
         ('"argus_case": 1', '"argus_case": 2', "upgrade Argus"),
         ('"role": "user"', '"role": 7', "`run.messages[0].role` is wrong"),
+        ('"tool": "book_berth",\n  "run"', '"tool": "bok", "run"', "`tool` is wrong"),
         ('"messages"', '"mesages"', "`run.mesages` is wrong"),
         ('"program": "agent"', '"program": "touch hacked"', "which the `programs` option"),
         ('"program"', '"command": ["touch", "hacked"], "program"', "unknown field `command`"),

@@ -55,14 +55,24 @@ fn recorded_words(run: &Run) -> Vec<String> {
 /// The file of the project that its command line runs, and where that stands in the line.
 fn script_of(run: &Run, root: &Path) -> Option<(usize, Source)> {
     let words = recorded_words(run);
-    let files = match words.as_slice() {
+    let files: Vec<_> = match words.as_slice() {
         [_, flag, module, ..] if flag == "-m" => {
             let module = module.replace('.', "/");
-            vec![(2, format!("{module}.py")), (2, format!("{module}/__main__.py"))]
+            let files = ["", "src/"]
+                .map(|it| [format!("{it}{module}.py"), format!("{it}{module}/__main__.py")]);
+            // Any other module of that name would be someone else's code.
+            files
+                .concat()
+                .into_iter()
+                .filter(|it| root.join(it).is_file())
+                .map(|it| (2, it))
+                .collect()
         }
         _ => words.into_iter().enumerate().skip(1).collect(),
     };
-    files.into_iter().find_map(|(at, file)| Some((at, Source::at(&format!("{file}:1"), root)?)))
+    files.into_iter().find_map(|(at, file)| {
+        Some((at, Source::at(&format!("{file}:1"), root).filter(Source::is_own)?))
+    })
 }
 
 fn command_of(run: &Run, root: &Path) -> Option<Vec<String>> {

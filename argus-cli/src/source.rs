@@ -73,6 +73,14 @@ impl Source {
         excerpt
     }
 
+    /// Whether it is no part of an installed package.
+    pub(crate) fn is_own(&self) -> bool {
+        let is_foreign = |name: &str| {
+            name.starts_with('.') || ["node_modules", "venv", "site-packages"].contains(&name)
+        };
+        !self.path.iter().any(|part| is_foreign(&part.to_string_lossy()))
+    }
+
     /// Whether importing it leaves the program's own run undone.
     pub(crate) fn has_main_guard(&self) -> bool {
         self.text.contains("__main__")

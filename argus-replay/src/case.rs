@@ -1,6 +1,6 @@
 //! A run as a file that can be committed: `NAME.argus.json`.
 
-use argus_core::{Call, Exchange, Finding, Forensics, Message, RootCause, Run, Step, Value};
+use argus_core::{Call, Exchange, Finding, Forensics, Kind, Message, RootCause, Run, Step, Value};
 use argus_import::wire::{Body, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -86,8 +86,36 @@ impl Case {
             return Err(invalid(place.trim_start_matches('.').to_owned(), "it is not known"));
         }
         check_positions(&case.run)?;
+        case.check_names()?;
         convert_state(&mut case.run, classes::read);
         Ok(case)
+    }
+
+    fn check_names(&self) -> Result<(), CaseError> {
+        let Self { argus_case, tool, run, .. } = self;
+        let asked = || run.messages.iter().flat_map(Message::tool_calls).map(|(_, name, _)| name);
+        let is_used =
+            |tool: &String| asked().any(|it| it == tool) || run.calls().any(|it| it.name == *tool);
+        let blamed = run.summary.forensics.as_ref().and_then(|it| it.root_cause.step);
+        let is_fit = |(key, value): &(&str, &Value)| match *key {
+            "redact_keys" | "validators" => {
+                value.kind() == Kind::List && value.items().all(|it| it.as_str().is_some())
+            }
+            "token_budget" | "step_budget" | "node_timeout_ms" | "min_expected_ms"
+            | "recursion_limit" => value.as_f64().is_some(),
+            _ => true,
+        };
+        match run.recipe.entries().find(|entry| !is_fit(entry)) {
+            _ if *argus_case == 0 => Err(invalid("argus_case".to_owned(), "it must be 1")),
+            _ if !tool.iter().all(is_used) => {
+                Err(invalid("tool".to_owned(), "the run calls no such tool"))
+            }
+            _ if blamed.is_some_and(|step| step as usize >= run.steps.len()) => {
+                Err(invalid("run.forensics.root_cause.step".to_owned(), "there is no such step"))
+            }
+            Some((key, _)) => Err(invalid(format!("run.recipe.{key}"), "it is of another type")),
+            None => Ok(()),
+        }
     }
 }
 

@@ -10,7 +10,20 @@ use crate::replies::{self, Reply};
 
 /// A shorter id would be found inside other words.
 const SHORTEST_ID: usize = 4;
-const EMBEDDINGS: [&str; 4] = ["/embeddings", "/api/embed", ":embedContent", ":batchEmbedContents"];
+/// The ends of paths at which a model does other work than talk.
+const OTHER_WORK: [&str; 11] = [
+    "/embeddings",
+    "/embed",
+    ":embedContent",
+    ":batchEmbedContents",
+    "/rerank",
+    "/moderations",
+    "/images/generations",
+    "/images/edits",
+    "/audio/speech",
+    "/audio/transcriptions",
+    ":predict",
+];
 
 /// What a [`Script`] has for a request to a model.
 #[derive(Clone, Debug)]
@@ -124,9 +137,10 @@ impl Script {
     pub fn answer(&mut self, path: &str, body: Body<'_>) -> Option<Answer> {
         let bare = path.split('?').next().unwrap_or_default();
         let Some(request) = Request::read(path, body) else {
-            let why = "a model would be asked for embeddings, which are not recorded";
-            let is_for_embeddings = EMBEDDINGS.iter().any(|ending| bare.ends_with(ending));
-            return is_for_embeddings.then(|| Answer::Unrecorded(why.to_owned()));
+            let is_for_bedrock = bare.contains("/model/") && bare.ends_with("/invoke");
+            let is_for_a_model = is_for_bedrock || OTHER_WORK.iter().any(|end| bare.ends_with(end));
+            let why = "a model would be asked for embeddings or other work that is not recorded";
+            return is_for_a_model.then(|| Answer::Unrecorded(why.to_owned()));
         };
         if let Some(what) = request.unread {
             return Some(Answer::Unrecorded(format!("the program made {what}")));

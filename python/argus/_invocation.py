@@ -18,6 +18,8 @@ Conversation = tuple[str, str] | None
 observers: list[Callable[[_native.Run, ArgusConfig], None]] = []
 # The command line of a process that is watched as a whole, if it is the user's own program.
 command: list[str] = []
+# The judge is native code, which the seal of a replay would not hold back.
+may_judge = True
 
 # The options that decide a verdict or guard a secret, which a replay takes from its original.
 REPLAYED_OPTIONS = (
@@ -98,7 +100,7 @@ class Invocation:
             if self._is_sealed:
                 return run
             self._is_sealed = True
-            if watch.has_judge and asks_model:
+            if watch.has_judge and asks_model and may_judge:
                 self._run = run = watch.review(run, self.original)
                 if note := (run.summary()["review"] or {}).get("note"):
                     _log.warn("judge", f"argus: {note!r}", every=60)

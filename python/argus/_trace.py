@@ -118,7 +118,7 @@ class Step:
 
 
 def _build(cls: type[_T], data: Mapping[str, Any], first_step: int = 0) -> _T:
-    values = {name: data.get(name) for name in cls.__annotations__}
+    values: dict[str, Any] = {name: data.get(name) for name in cls.__annotations__}
     for name in ("step", "index"):
         if values.get(name) is not None:
             values[name] += first_step

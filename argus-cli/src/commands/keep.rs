@@ -5,12 +5,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use argus_core::Run;
+use argus_core::{Run, Value};
 use argus_replay::Case;
-use argus_watch::{Program, read_yaml};
+use argus_watch::{Options, Program, Redactor, names_a_secret, read_yaml};
 use serde_json::{Value as Json, json};
 
-use super::replay::{ProgramArgs, is_sealable};
+use super::replay::{ProgramArgs, is_sealable, original_of};
 use crate::context::Context;
 use crate::terminal::{PLAIN, Terminal, span};
 use crate::{Exit, programs};
@@ -27,22 +27,22 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let (run, root) = (context.load_run(&args.id)?, context.sources.project_root());
+    let (run, root) = (original_of(&args.id, context)?, context.sources.project_root());
     ensure!(
         programs::is_of_a_graph(&run) || run.calls().any(|call| call.reply.is_some()),
         "the run has no reply of a model and no state of a graph, so there is nothing to replay"
     );
     let (known, graph) = (context.options()?.programs, slug(&run.summary.graph));
-    let found = match programs::guess(&run, root).or(known.get(&graph).cloned()) {
-        _ if args.program.names_one() => Program::default(),
-        found => found.context(
+    let program = args.program.or_else(|| {
+        programs::guess(&run, root).or(known.get(&graph).cloned()).context(
             "the run does not say how its program is run; add `-- COMMAND` or `--graph MODULE:ATTR`",
-        )?,
-    };
-    let (name, program) = entry_for(args.program.over(found), &graph, &known);
+        )
+    })?;
+    let (name, program) = entry_for(from_root(program, root), &graph, &known);
     let mut notes = Vec::new();
     if !known.contains_key(&name) {
         let file = context.sources.file_path().unwrap_or_else(|| root.join("argus.yaml"));
+        refuse_secrets(&program, &context.options()?)?;
         add_program(&file, &name, &program)?;
         let arguments = programs::arguments_for(&program);
         notes.push(format!("{} now runs the program `{name}` with: {arguments}", file.display()));
@@ -69,6 +69,37 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         out.line([span(PLAIN, line)])?;
     }
     Ok(Exit::Clean)
+}
+
+/// A program runs from the project's root, wherever its files were named from.
+fn from_root(mut program: Program, root: &Path) -> Program {
+    let moved = |word: &str| {
+        let whole = Path::new(word).canonicalize().ok().filter(|it| it.is_file())?;
+        Some(whole.strip_prefix(root.canonicalize().ok()?).ok()?.to_str()?.to_owned())
+    };
+    for word in program.command.iter_mut().filter(|it| !root.join(it).exists()) {
+        *word = moved(word).unwrap_or(word.clone());
+    }
+    if let Some((file, name)) = program.graph.as_ref().and_then(|it| it.rsplit_once(':')) {
+        let moved = moved(file)
+            .or(moved(&format!("{file}.py")))
+            .filter(|it| it.contains('/') && !root.join(file).exists());
+        program.graph = moved.map(|file| format!("{file}:{name}")).or(program.graph);
+    }
+    program
+}
+
+fn refuse_secrets(program: &Program, options: &Options) -> Result<()> {
+    let entry: Value = serde_json::from_value(serde_json::to_value(program)?)?;
+    let is_secret_flag = |word: &String| {
+        word.starts_with('-') && names_a_secret(word.split('=').next().unwrap_or_default())
+    };
+    ensure!(
+        Redactor::new(&options.redact_keys, 1 << 20).value(&entry) == entry
+            && !program.command.iter().any(is_secret_flag),
+        "that would write a secret to argus.yaml; give a made-up value under `programs` by hand, or have the program read it from its environment"
+    );
+    Ok(())
 }
 
 /// The entry that runs the same, with what the user has added to it, or else a new one.
@@ -150,7 +181,7 @@ fn name_of(run: &Run) -> String {
     parts.into_iter().flatten().map(slug).collect::<Vec<_>>().join("-")
 }
 
-fn slug(name: &str) -> String {
+pub(super) fn slug(name: &str) -> String {
     let letters = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     Some(letters.take(40).collect::<String>()).filter(|it| !it.is_empty()).unwrap_or("run".into())
 }

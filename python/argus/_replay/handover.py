@@ -10,7 +10,7 @@ import sys
 import uuid
 from typing import Any, NoReturn
 
-from argus import _native
+from argus import _invocation, _native
 from argus._config import ArgusConfig
 from argus._replay.playback import Recorded
 from argus._replay.stand_ins import StandIns
@@ -21,7 +21,9 @@ _CHECKS = ("validators", "semantic_judge", "expect", "plugins")
 
 
 def checks_of(config: ArgusConfig) -> list[str]:
-    return [name for name in _CHECKS if getattr(config, name)]
+    is_on = {name: getattr(config, name) for name in _CHECKS}
+    is_on["semantic_judge"] &= _invocation.may_judge
+    return [name for name in _CHECKS if is_on[name]]
 
 
 class Handover:
@@ -30,6 +32,7 @@ class Handover:
         self.original = _native.Run((self._folder / "original").read_bytes())
         self.settings: dict[str, Any] = json.loads((self._folder / "settings").read_bytes())
         self.seal = Seal(self.settings["has_real_tools"], self.settings["asks_model"])
+        _invocation.may_judge = self.settings["may_judge"]
         tested = self.settings["tested_tool"]
         self._stand_ins = StandIns(tested) if tested else None
 

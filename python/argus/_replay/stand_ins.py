@@ -41,9 +41,11 @@ class StandIns:
                 for function in _own_functions(new):
                     self._stand_in_for(function)
 
-    def _take(self, tool: str, given: list[object]) -> object:
+    def _take(self, tool: str, given: list[object], names: set[str] | None) -> object:
+        """A function that does not take the call's arguments only shares the tool's name."""
         with self._lock:
             calls = [it for it in self._waiting if it["tool"] == tool]
+            calls = [it for it in calls if names is None or names >= set(it["arguments"] or ())]
             if not calls:
                 return _NOTHING
             call = max(calls, key=lambda it: _likeness(it["arguments"], given))
@@ -51,11 +53,14 @@ class StandIns:
             return call["result"]
 
     def _stand_in_for(self, function: types.FunctionType) -> None:
-        real = _copy_of(function)
+        real, signature = _copy_of(function), inspect.signature(function)
+        takes_any = any(it.kind is it.VAR_KEYWORD for it in signature.parameters.values())
+        is_method = "self" in signature.parameters
+        names = set(signature.parameters) if is_method and not takes_any else None
         returns_text = function.__annotations__.get("return") in (str, "str")
 
         def played(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
-            result = self._take(function.__name__, [*args, *kwargs.values()])
+            result = self._take(function.__name__, [*args, *kwargs.values()], names)
             needs_writing = returns_text and result is not _NOTHING and not isinstance(result, str)
             return json.dumps(result, ensure_ascii=False) if needs_writing else result
 
@@ -69,7 +74,7 @@ class StandIns:
 
         is_async = inspect.iscoroutinefunction(function)
         # Frameworks read the signature again at each call.
-        vars(function)["__signature__"] = inspect.signature(function)
+        vars(function)["__signature__"] = signature
         function.__code__ = _code_that_calls(call_async if is_async else call, function.__code__)
 
 
@@ -82,6 +87,10 @@ def _likeness(arguments: object, given: list[object]) -> int:
 def _own_functions(names: set[str]) -> list[types.FunctionType]:
     functions = [it for it in gc.get_objects() if type(it) is types.FunctionType]
     found = [it for it in functions if it.__code__.co_name in names and _is_plain_and_own(it)]
+    # A decorator of the project's may change the result, so it is the one that is played back.
+    wrappers = [it for it in functions if vars(it).get("__wrapped__") in found]
+    for wrapper in filter(_is_plain_and_own, wrappers):
+        found = [wrapper if it is vars(wrapper)["__wrapped__"] else it for it in found]
     # Of two with one name, either may be the tool.
     places = {(it.__name__, it.__code__) for it in found}
     return [it for it in found if sum(name == it.__name__ for name, _ in places) == 1]

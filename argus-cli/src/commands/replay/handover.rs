@@ -13,7 +13,8 @@ pub(super) struct Settings {
     pub(super) has_real_tools: bool,
     pub(super) asks_model: bool,
     pub(super) plays_back: bool,
-    pub(super) is_case: bool,
+    /// Whether Argus itself may ask a model about the new run.
+    pub(super) may_judge: bool,
     /// If there is one, the other tools are played back.
     pub(super) tested_tool: Option<String>,
     /// Which graph to run, and from where.

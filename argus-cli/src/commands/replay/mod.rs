@@ -6,8 +6,8 @@ mod process;
 use std::path::Path;
 use std::process::ExitStatus;
 
-use anyhow::{Context as _, Result, bail, ensure};
-use argus_core::{Role, Run, Status, Verdict};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use argus_core::{CallKind, Role, Run, Status, Verdict};
 use argus_replay::Case;
 use argus_watch::Program;
 use serde_json::{Map, Value as Json, json};
@@ -65,20 +65,17 @@ pub(super) struct ProgramArgs {
 }
 
 impl ProgramArgs {
-    pub(super) fn names_one(&self) -> bool {
-        self.graph.is_some() || !self.command.is_empty()
-    }
-
-    /// These arguments over `program`.
-    pub(super) fn over(&self, mut program: Program) -> Program {
-        if self.names_one() {
-            program = Program::default();
-            (program.graph, program.command) = (self.graph.clone(), self.command.clone());
+    /// The program that they name, or else the `known` one with what they add to it.
+    pub(super) fn or_else(&self, known: impl FnOnce() -> Result<Program>) -> Result<Program> {
+        let mut program = Program::default();
+        (program.graph, program.command) = (self.graph.clone(), self.command.clone());
+        if program == Program::default() {
+            program = known()?;
         }
         program.context = self.context.clone().or(program.context);
         program.configurable = self.configurable.clone().or(program.configurable);
         program.real_tools |= self.real_tools;
-        program
+        Ok(program)
     }
 }
 
@@ -98,14 +95,15 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     let file = is_file.then(|| std::path::absolute(&args.id)).transpose()?;
     let case = file.as_deref().map(read_case).transpose()?;
     ensure!(case.is_some() || !args.record, "--record needs a case; write one with `argus keep`");
+    ensure!(
+        case.is_none() || args.from.is_none(),
+        "a case keeps only the state at its start, so it takes no --from"
+    );
     let original = match &case {
         Some(case) => case.run.clone(),
-        None => context.load_run(&args.id)?,
+        None => original_of(&args.id, context)?,
     };
-    let program = args.program.over(match args.program.names_one() {
-        true => Program::default(),
-        false => named_program(&original, case.as_ref(), context)?,
-    });
+    let program = args.program.or_else(|| named_program(&original, case.as_ref(), context))?;
     ensure!(
         program.graph.is_some() || args.from.is_none() && args.set.is_empty(),
         "--from and --set need a graph; name it with --graph MODULE:ATTR"
@@ -115,11 +113,20 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     if outcome.has_other_instructions {
         remark("argus: the instructions have changed, and the replies were given to the old ones");
     }
-    let mut run = conclude(&original, outcome, status, program.graph.is_none())?;
+    let (may_stand_in, is_program) = (settings.tested_tool.is_some(), program.graph.is_none());
+    let mut run = judge(&original, outcome, status, is_program).map_err(|error| {
+        let advice = "; if that tool is unchanged, it cannot be played back, so set the case's `tool` to null";
+        let is_of_another = may_stand_in && error.to_string().contains("a new result of") && !settings.tested_tool.iter().any(|it| error.to_string().contains(&format!("`{it}`")));
+        if is_of_another { anyhow!("{error}{advice}") } else { error }
+    })?;
     match (case, file) {
         (Some(old), Some(file)) if args.record => {
+            let last = run.calls().rfind(|call| call.kind == CallKind::Model);
+            if let Some(error) = last.and_then(|call| call.error.as_ref()) {
+                bail!("the model failed ({}), so {} is left as it was", error.class, args.id);
+            }
             let mut new = Case::of(&run, &old.program);
-            new.tool = new.tool.or(old.tool);
+            new.tool = old.tool.filter(|tool| run.calls().any(|call| call.name == *tool));
             super::keep::write_whole(&file, &new.write()?)?;
             remark(&format!("argus: {} is recorded again", args.id));
         }
@@ -127,6 +134,15 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         _ => {}
     }
     report(&run, !is_file && context.options()?.persist_state, context, out)
+}
+
+/// `last` is a replay as soon as there has been one, and then its original is meant.
+pub(super) fn original_of(id: &str, context: &Context) -> Result<Run> {
+    let run = context.load_run(id)?;
+    match run.summary.replay.as_ref().filter(|link| id == "last" || link.ended_early.is_some()) {
+        Some(link) => context.load_run(&link.of),
+        None => Ok(run),
+    }
 }
 
 fn read_case(file: &Path) -> Result<Case> {
@@ -139,8 +155,8 @@ fn read_case(file: &Path) -> Result<Case> {
 
 /// A run or a case can come from anyone, so only the project's own settings say what is run.
 fn named_program(original: &Run, case: Option<&Case>, context: &Context) -> Result<Program> {
-    let name = case.map_or(&*original.summary.graph, |case| &case.program);
-    let Some(program) = context.options()?.programs.get(name).cloned() else {
+    let name = case.map_or(super::keep::slug(&original.summary.graph), |case| case.program.clone());
+    let Some(program) = context.options()?.programs.get(&name).cloned() else {
         ensure!(
             case.is_none(),
             "the case's `program` is `{name}`, which the `programs` option of argus.yaml does not \
@@ -163,7 +179,7 @@ fn settings_of(args: &Args, program: &Program, case: Option<&Case>) -> Settings 
         has_real_tools: asks_model || program.real_tools,
         asks_model,
         plays_back: !args.record,
-        is_case: case.is_some(),
+        may_judge: asks_model || case.is_none() && program.graph.is_some(),
         tested_tool: case.and_then(|case| case.tool.clone()).filter(|_| !asks_model),
         graph: json!({
             "target": program.graph,
@@ -176,13 +192,17 @@ fn settings_of(args: &Args, program: &Program, case: Option<&Case>) -> Settings 
 }
 
 /// The run that repeats `original`, with its verdict.
-fn conclude(original: &Run, outcome: Outcome, status: ExitStatus, is_program: bool) -> Result<Run> {
+fn judge(original: &Run, outcome: Outcome, status: ExitStatus, is_program: bool) -> Result<Run> {
     if let Some(why) = outcome.failure {
         bail!(why);
     }
     let replies = |run: &Run| run.messages.iter().filter(|it| it.role == Role::Assistant).count();
+    let tool = argus_replay::blamed_tool(original);
+    // A sub-agent that is cut short is still a run of its own, and the blamed call may be in it.
     let likeness = |run: &Run| {
-        (run.summary.graph == original.summary.graph, replies(run), run.summary.is_failing())
+        let has_the_call = run.calls().any(|call| Some(&*call.name) == tool);
+        let is_namesake = run.summary.graph == original.summary.graph;
+        (is_namesake && run.summary.is_failing(), has_the_call, is_namesake, replies(run))
     };
     let run = outcome.runs.into_iter().max_by_key(likeness);
     // What a program does once its agent has finished says nothing about the fault.
@@ -227,7 +247,11 @@ fn report(run: &Run, is_stored: bool, context: &Context, out: &mut Terminal) -> 
     } else {
         let found = match replay.verdict {
             Verdict::StillFailing if !summary.is_failing() => {
-                "The tool's result has changed, but it is still empty or an error.".to_owned()
+                let last = run.calls().rfind(|call| call.kind == CallKind::Tool);
+                let result = last.map(|call| call.result.brief()).unwrap_or_default();
+                format!(
+                    "The tool's result has changed, but it is still empty or an error: {result}"
+                )
             }
             _ if replay.ended_early.is_some() && !summary.is_failing() => {
                 format!("No detection fired in {} steps.", summary.step_count)

@@ -72,14 +72,13 @@ pub(super) fn run(
         let unset = KEYS.iter().chain(more).filter(|name| std::env::var_os(name).is_none());
         command.envs(unset.map(|name| (name, "no-key-is-needed-in-a-replay")));
     }
+    if !settings.may_judge {
+        command.env("ARGUS_SEMANTIC_JUDGE", "false");
+    }
     let (handover, mut outcome) =
         (Handover::new(original, settings, &mut command)?, Outcome::default());
     let mut options = context.options()?;
-    (options.enabled, options.semantic_judge) =
-        (true, options.semantic_judge && settings.asks_model);
-    if !settings.asks_model && (program.graph.is_none() || settings.is_case) {
-        command.env("ARGUS_SEMANTIC_JUDGE", "false");
-    }
+    options.enabled = true;
     let status = if program.graph.is_some() {
         let python = context.interpreter();
         launch::unwatched(command).with_context(|| {
