@@ -8,17 +8,25 @@
 //! ```
 
 mod choices;
+#[cfg(feature = "agents")]
 mod expect;
 #[cfg(feature = "judge")]
 mod judge;
+#[cfg_attr(not(feature = "plugins"), path = "not_loading.rs")]
+mod loading;
+#[cfg(feature = "agents")]
 mod mission;
 mod options;
+#[cfg(feature = "agents")]
 mod recording;
+#[cfg_attr(not(feature = "agents"), allow(dead_code, reason = "only a recording redacts a run"))]
 mod redact;
 mod roster;
+#[cfg(feature = "agents")]
 mod token_burn;
 
 pub use choices::{Ignore, Level};
+#[cfg(feature = "agents")]
 pub use expect::{Expectation, breaches_in};
 #[cfg(feature = "judge")]
 pub use judge::Judge;
@@ -26,6 +34,7 @@ pub use options::{
     ForgeKind, GuardedSetting, Investigate, ModelName, Options, OptionsError, Program, Repository,
     Sources, read_yaml,
 };
+#[cfg(feature = "agents")]
 pub use recording::{ReadMessage, Recording, Watch};
 pub use redact::{Redactor, names_a_secret, secrets_in_environment};
 pub use roster::Roster;

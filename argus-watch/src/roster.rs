@@ -1,15 +1,13 @@
 //! The detectors in force: given ones and plugins', under the user's choices.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use argus_core::{Category, Detector, Rule};
-use argus_plugin::Plugin;
 
-use crate::expect::Expectations;
-use crate::mission::Mission;
-use crate::token_burn::TokenBurn;
+use crate::loading::Plugins;
 use crate::{Options, OptionsError, choices};
+#[cfg(feature = "agents")]
+use crate::{expect::Expectations, mission::Mission, token_burn::TokenBurn};
 
 /// A model is slow and fallible, so this rule has no detector: it is applied after the run.
 pub(crate) static SEMANTIC_JUDGE: Rule = Rule::new(
@@ -24,11 +22,12 @@ pub(crate) static SEMANTIC_JUDGE: Rule = Rule::new(
 /// Configured detectors, for any kind of subject.
 pub struct Roster {
     detectors: Vec<Box<dyn Detector>>,
-    plugins: Vec<Plugin>,
+    plugins: Plugins,
 }
 
 impl Roster {
     /// The built-in rules for agents, as `options` configure them.
+    #[cfg(feature = "agents")]
     pub fn agent_detectors(options: &Options) -> Vec<Box<dyn Detector>> {
         let mut settings = argus_detectors::Settings::default();
         settings.strict = options.strict;
@@ -47,8 +46,8 @@ impl Roster {
         options: &Options,
         mut detectors: Vec<Box<dyn Detector>>,
     ) -> Result<Self, OptionsError> {
-        let plugins = if options.enabled { load(options)? } else { Vec::new() };
-        detectors.extend(plugins.iter().flat_map(Plugin::detectors));
+        let plugins = if options.enabled { Plugins::load(options)? } else { Plugins::default() };
+        detectors.extend(plugins.detectors());
         check_rule_names(options, &detectors)?;
         Ok(Self { detectors: choices::apply(options, detectors), plugins })
     }
@@ -67,6 +66,7 @@ impl Roster {
     }
 
     /// Names these rules and the options that bear on their verdicts.
+    #[cfg(feature = "agents")]
     pub(crate) fn version(&self, options: &Options) -> String {
         let Options { strict, rules, ignore, plugin_options, semantic_judge, .. } = options;
         let Options { node_timeout_ms, min_expected_ms, token_budget, step_budget, .. } = options;
@@ -79,23 +79,8 @@ impl Roster {
 
     /// A line for each plugin that has panicked and been turned off.
     pub fn failures(&self) -> Vec<String> {
-        self.plugins.iter().filter_map(Plugin::failure).collect()
+        self.plugins.failures()
     }
-}
-
-fn load(options: &Options) -> Result<Vec<Plugin>, OptionsError> {
-    let (mut files, mut plugins) = (BTreeSet::new(), Vec::<Plugin>::new());
-    for path in options.plugins.iter().map(Path::new) {
-        if !files.insert(path.canonicalize().unwrap_or(path.to_owned())) {
-            continue;
-        }
-        let plugin = Plugin::load(path, |name| options.plugin_options.get(name).cloned())?;
-        if plugins.iter().any(|other| other.name() == plugin.name()) {
-            return Err(OptionsError::DuplicatePlugin(plugin.name().to_owned()));
-        }
-        plugins.push(plugin);
-    }
-    Ok(plugins)
 }
 
 /// One file serves every command, so a name is checked only if its family of rules is present.

@@ -10,11 +10,16 @@ mod sources;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+#[cfg(feature = "agents")]
 use argus_fleet::Prices;
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
+// One file serves every command, so these options are accepted where nothing reads them.
+#[cfg(not(feature = "agents"))]
+use serde_json::{Value as Expectation, Value as Prices};
 
 use crate::choices::{Ignore, Level};
+#[cfg(feature = "agents")]
 use crate::expect::Expectation;
 pub use guarded::GuardedSetting;
 pub use program::Program;
@@ -87,8 +92,14 @@ pub enum OptionsError {
         found: String,
     },
     /// A plugin could not be loaded.
+    #[cfg(feature = "plugins")]
     #[error(transparent)]
     Plugin(#[from] argus_plugin::PluginError),
+    /// `plugins` is set, and this build cannot load any.
+    #[error(
+        "`plugins` is set, but argus-watch was built without its feature `plugins`; turn it on"
+    )]
+    NoLoader,
     /// `semantic_judge` is on, and its model cannot be used.
     #[error("`semantic_judge` needs a model, but {0}")]
     Model(String),
