@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use argus_core::{Finding, Fingerprint, Forensics, Severity, Subject};
 use serde::{Deserialize, Serialize};
 
-use crate::Recommendation;
+use crate::{Circumstances, Recommendation};
 
 const REMEMBERED_SOURCES: usize = 200;
 
@@ -74,6 +74,9 @@ pub struct Fault {
     pub forensics: Forensics,
     /// Where a fix belongs, and what it could be.
     pub recommendation: Recommendation,
+    /// Since when, how bad, and after which changes.
+    #[serde(flatten)]
+    pub circumstances: Circumstances,
 }
 
 impl Fault {
@@ -86,11 +89,14 @@ impl Fault {
             symptoms: Vec::new(),
             forensics,
             recommendation: Recommendation::default(),
+            circumstances: Circumstances::default(),
         }
     }
 
-    pub(crate) fn severity(&self) -> Severity {
+    /// That of its worst symptom, but a warning at most while every pod that is wanted serves.
+    pub fn severity(&self) -> Severity {
         let severities = self.symptoms.iter().map(|symptom| symptom.finding.severity);
-        severities.max().unwrap_or(Severity::Warning)
+        let worst = severities.max().unwrap_or(Severity::Warning);
+        if self.circumstances.serves_in_full() { worst.min(Severity::Warning) } else { worst }
     }
 }

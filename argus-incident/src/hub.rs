@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use argus_core::{Subject, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Event, Fault, Incident, Progress};
+use crate::{Edit, Effect, Event, Fault, Incident, Progress};
 
 /// Keeps incidents: a store in this process, or a server. Its methods block.
 pub trait Hub: Send + Sync {
@@ -110,6 +110,8 @@ pub struct Reconciler {
     pub branch: Option<String>,
     /// The folder.
     pub path: String,
+    /// The files of Helm values, from the repository's root. A later one overrides an earlier.
+    pub value_files: Vec<String>,
     /// Whether it puts back what is changed in place.
     pub reverts: bool,
     /// The commit that it last applied.
@@ -141,7 +143,7 @@ pub struct Report {
     pub cluster_id: String,
     /// When the agent started.
     pub started_at: Timestamp,
-    /// When this was true.
+    /// When this was true: when the cluster was last asked something, and answered.
     pub at: Timestamp,
     /// How long a symptom must stay away.
     pub grace_ms: u64,
@@ -149,6 +151,8 @@ pub struct Report {
     pub sight: Sight,
     /// Every fault that stands.
     pub faults: Vec<Fault>,
+    /// What has changed since each recent fault began, by its key, whether or not it still stands.
+    pub later_changes: BTreeMap<String, Vec<Edit>>,
     /// Every subject that is not healthy, fault or not.
     pub unsettled: Vec<Subject>,
     /// Argo CD Applications here that write to other clusters.
@@ -167,6 +171,8 @@ pub struct Report {
 pub struct Orders {
     /// Incidents to apply or validate.
     pub work: Vec<Incident>,
+    /// Incidents to look in on: an undo waits for approval, or a pull request for its merge.
+    pub followed: Vec<Incident>,
     /// Whether a plan waits or a clock runs, so that the next report should come soon.
     pub is_busy: bool,
     /// Tool calls to answer.
@@ -183,10 +189,12 @@ impl Report {
         let mut faults: BTreeMap<_, _> = standing.map(|fault| (&fault.key, fault)).collect();
         let unsettled: std::collections::HashSet<_> = self.unsettled.iter().collect();
         let mut effects = Vec::new();
-        for incident in live.iter_mut() {
+        for incident in live.iter_mut().filter(|incident| incident.has_its_fault()) {
             // Closing an incident accepts that fault, and not a worse one or another.
             let is_another = |fault: &&Fault| {
                 fault.severity() > incident.severity
+                    || fault.circumstances.is_an_outage() == Some(true)
+                        && incident.circumstances.is_an_outage() == Some(false)
                     || fault.forensics.root_cause.field.is_some()
                         && fault.forensics.root_cause.field != incident.forensics.root_cause.field
             };
@@ -199,6 +207,9 @@ impl Report {
                 continue;
             }
             incident.subject.cluster = Some(self.cluster.clone());
+            if let Some(edits) = self.later_changes.get(&incident.key) {
+                effects.extend(incident.advance(Event::Edited(edits), self.at).unwrap_or_default());
+            }
             let event = match fault {
                 _ if !self.sight.sees(incident) => Event::SightLost,
                 Some(fault) => Event::Seen(fault),

@@ -3,7 +3,7 @@
 use argus_core::{Forensics, Severity, Subject, Timestamp, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, Proposal, Recommendation, Recurrence, Regression, Symptom};
+use crate::{Approval, Circumstances, Proposal, Recommendation, Recurrence, Regression, Symptom};
 
 /// How far an incident has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,6 +102,15 @@ pub struct Incident {
     /// For an agent's release that does worse than the one before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub regression: Option<Regression>,
+    /// For a cluster's fault: since when, how bad, and what was changed.
+    #[serde(flatten)]
+    pub circumstances: Circumstances,
+    /// How it had ended before an undo was proposed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) before_undo: Option<Resolution>,
+    /// Whether the object has moved on since the last change, which so cannot be taken back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_overtaken: bool,
     /// The last change that landed, and the object's version since.
     pub(crate) landed: Option<(Proposal, String)>,
     /// Digests that a person has turned down.
@@ -116,9 +125,30 @@ impl Incident {
         !matches!(self.stage, Stage::Detection | Stage::Resolved)
     }
 
-    /// Whether news of its fault still belongs to it.
+    /// Whether it still takes news, of its fault or of its pull request.
     pub fn is_live(&self) -> bool {
+        self.has_its_fault() || self.awaits_merge()
+    }
+
+    pub(crate) fn has_its_fault(&self) -> bool {
         self.stage != Stage::Resolved || self.absorbs
+    }
+
+    /// Whether a change was made in place, and its pull request is still open.
+    pub fn awaits_merge(&self) -> bool {
+        let applied = self.application.as_ref().filter(|attempt| attempt.applied_at.is_some());
+        let pull = applied.and_then(|attempt| attempt.pull_request.as_ref());
+        pull.is_some_and(|pull| pull.state == PullState::Open)
+    }
+
+    /// The last change that landed.
+    pub fn landed(&self) -> Option<&Proposal> {
+        self.landed.as_ref().map(|(proposal, _)| proposal)
+    }
+
+    /// Whether a person closed it while its fault still stands.
+    pub fn can_reopen(&self) -> bool {
+        self.resolution == Some(Resolution::Closed) && self.absorbs && !self.is_of_an_agent()
     }
 
     /// Whether it is muted at `now`.
@@ -153,10 +183,13 @@ impl Incident {
             return true;
         }
         let is_busy = matches!(self.stage, Stage::Apply) || self.awaits_undo();
-        !is_busy && self.landed.as_ref().is_some_and(|(plan, at)| plan.inverse(at).is_some())
+        !is_busy
+            && !self.is_overtaken
+            && self.landed.as_ref().is_some_and(|(plan, at)| plan.inverse(at).is_some())
     }
 
-    pub(crate) fn awaits_undo(&self) -> bool {
+    /// Whether an undo waits to be approved or carried out.
+    pub fn awaits_undo(&self) -> bool {
         matches!(self.stage, Stage::Approve | Stage::Apply)
             && self.recommendation.plan.as_ref().is_some_and(Proposal::is_undo)
     }

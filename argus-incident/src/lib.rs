@@ -18,6 +18,7 @@
 mod approval;
 mod audit;
 mod cause;
+mod circumstances;
 mod coincidence;
 mod fault;
 mod hashed;
@@ -32,6 +33,7 @@ mod recurrence;
 pub use approval::{Approval, Approved, KeyError, Signer, Verifier};
 pub use audit::{AuditEntry, AuditRecord, BrokenChain, verify_chain};
 pub use cause::Cause;
+pub use circumstances::{Circumstances, Edit, Pods};
 pub use fault::{Fault, Symptom};
 pub use hub::{Hub, HubError, Orders, Question, Reconciler, Report, Sight, Unseen};
 pub use incident::{

@@ -1,6 +1,6 @@
 //! Where a fix belongs, and the exact fix.
 
-use argus_core::{Change, Plan, Reversibility};
+use argus_core::{Change, Plan, Reversibility, Value, excerpt};
 use serde::{Deserialize, Serialize};
 
 use crate::hashed::plan_digest;
@@ -112,12 +112,18 @@ impl Proposal {
 
     /// The change to the object, with `-` before old values and `+` before new ones.
     pub fn diff(&self) -> String {
-        let lines = |sign: char, value: &argus_core::Value| match value.is_null() {
-            true => String::new(),
-            false => format!("{sign}   {}\n", serde_json::to_string(value).unwrap_or_default()),
+        // Of two lists, only the items that the other lacks are shown.
+        let lines = |sign: char, value: &Value, other: &Value| {
+            let own: Vec<_> =
+                value.items().filter(|it| other.items().all(|theirs| theirs != *it)).collect();
+            let is_reordered = own.is_empty() && value.len() == other.len();
+            let are_lists = value.item(0).is_some() && other.item(0).is_some() && !is_reordered;
+            let shown: Vec<_> = if are_lists { own } else { vec![value] };
+            let line = |it| format!("{sign}   {}\n", serde_json::to_string(it).unwrap_or_default());
+            shown.into_iter().filter(|it| !it.is_null()).map(line).collect::<String>()
         };
-        let each = |change: &Change| {
-            format!("  {}\n{}{}", change.field, lines('-', &change.old), lines('+', &change.new))
+        let each = |Change { field, old, new }: &Change| {
+            format!("  {field}\n{}{}", lines('-', old, new), lines('+', new, old))
         };
         self.plan.changes.iter().map(each).collect()
     }
@@ -139,13 +145,17 @@ impl Proposal {
             };
             source.diff = source.diff.lines().map(flip).collect();
         }
-        (plan.reversibility == Reversibility::Reversible).then(|| {
-            Self::new(
-                format!("Put back the values from before this change: {}", self.summary),
-                self.route,
-                plan,
-                source,
-            )
-        })
+        let each = |Change { field, new, .. }: &Change| {
+            let field = field.rsplit("template.spec.").next().unwrap_or(field);
+            match new.children().next() {
+                _ if new.is_null() => format!("remove `{field}` again"),
+                None => format!("set `{field}` back to {new}"),
+                Some(_) => format!("put `{field}` back"),
+            }
+        };
+        let changes: Vec<_> = plan.changes.iter().map(each).collect();
+        let summary = format!("Undo the last change: {}.", excerpt(&changes.join(", "), 360));
+        (plan.reversibility == Reversibility::Reversible)
+            .then(|| Self::new(summary, self.route, plan, source))
     }
 }

@@ -135,7 +135,14 @@ impl Agent {
             self.forge_polled_at = Instant::now();
         }
         let mut obstacles = Vec::new();
-        for incident in &orders.work {
+        let mut overtaken = Vec::new();
+        for incident in &orders.followed {
+            let executor = Executor::new(&self.observer, &self.hub, &self.powers, incident);
+            if executor.look_in(may_poll).await {
+                overtaken.push(&incident.id);
+            }
+        }
+        for incident in orders.work.iter().filter(|it| !overtaken.contains(&&it.id)) {
             let pull =
                 incident.application.as_ref().and_then(|attempt| attempt.pull_request.as_ref());
             let only_waits = incident.stage == argus_incident::Stage::Apply

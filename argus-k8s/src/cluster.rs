@@ -1,7 +1,8 @@
 //! The connection to a cluster's API.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use argus_core::{Subject, Value, excerpt};
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -35,6 +36,17 @@ pub enum ClusterError {
     /// Too little can be seen to call anything healthy.
     #[error("cannot judge the cluster: {0}")]
     Blind(String),
+    /// A file cannot be read or written.
+    #[error("cannot use {}: {why}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        why: String,
+    },
+    /// No object has the name that was asked for.
+    #[error("{0}")]
+    NoSuchObject(String),
     /// An action does not fit its object.
     #[error("no plan can be made: {0}")]
     NoPlan(&'static str),
@@ -90,13 +102,27 @@ impl Access {
     }
 }
 
+/// Which cluster objects are of, whether they come from its API or from files.
+#[derive(Clone)]
+pub(crate) struct Identity {
+    pub(crate) name: String,
+    pub(crate) id: String,
+    /// The only one that is looked at.
+    pub(crate) namespace: Option<String>,
+}
+
+impl Identity {
+    pub(crate) fn subject(&self, namespace: Option<&str>, kind: &str, name: &str) -> Subject {
+        Subject::object(&self.name, namespace, kind, name)
+    }
+}
+
 /// A cluster that has answered.
 #[derive(Clone)]
 pub struct Cluster {
-    pub(crate) client: Client,
-    pub(crate) name: String,
-    pub(crate) id: String,
-    pub(crate) namespace: Option<String>,
+    config: Config,
+    client: Arc<Mutex<Client>>,
+    pub(crate) identity: Identity,
 }
 
 impl Cluster {
@@ -109,16 +135,16 @@ impl Cluster {
         let (mut config, context) = access.config().await.map_err(unusable)?;
         config.connect_timeout = Some(TIMEOUT / 2);
         config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static("argus")));
-        let client = Client::try_from(config).map_err(|error| unusable(error.into()))?;
+        let client = Client::try_from(config.clone()).map_err(|error| unusable(error.into()))?;
         let name = access.name.clone().unwrap_or(context);
-        let mut cluster =
-            Self { client, id: name.clone(), name, namespace: access.namespace.clone() };
+        let identity = Identity { id: name.clone(), name, namespace: access.namespace.clone() };
+        let mut cluster = Self { config, client: Arc::new(Mutex::new(client)), identity };
         match cluster.get("/api/v1/namespaces/kube-system").await {
-            Ok(namespace) => cluster.id = namespace.text("metadata.uid").to_owned(),
+            Ok(namespace) => cluster.identity.id = namespace.text("metadata.uid").to_owned(),
             Err(ClusterError::Refused { code: 403 | 404, .. }) => {}
             Err(error) => return Err(error),
         }
-        if let Some(namespace) = &cluster.namespace {
+        if let Some(namespace) = &cluster.identity.namespace {
             // Listing in a misspelt namespace gives nothing, which would read as health.
             if let Err(error @ ClusterError::Refused { code: 404, .. }) =
                 cluster.get(&format!("/api/v1/namespaces/{namespace}")).await
@@ -128,13 +154,30 @@ impl Cluster {
         } else if let Err(ClusterError::Refused { code: 403, .. }) =
             cluster.get("/api/v1/pods?limit=1").await
         {
-            cluster.namespace = Some(cluster.client.default_namespace().to_owned());
+            cluster.identity.namespace = Some(cluster.config.default_namespace.clone());
         }
         Ok(cluster)
     }
 
-    pub(crate) fn subject(&self, namespace: Option<&str>, kind: &str, name: &str) -> Subject {
-        Subject::object(&self.name, namespace, kind, name)
+    /// A client renews a token by itself, but not a certificate that a command gave it.
+    pub(crate) fn client(&self) -> Client {
+        let mut client = self.client.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_expired =
+            client.valid_until().is_some_and(|until| SystemTime::from(until) <= SystemTime::now());
+        if has_expired && let Ok(renewed) = Client::try_from(self.config.clone()) {
+            *client = renewed;
+        }
+        client.clone()
+    }
+
+    /// Whether a Secret is known not to exist. The server is asked for a table's row with no
+    /// object in it, so nothing that the Secret holds is sent.
+    pub(crate) async fn lacks_secret(&self, Subject { namespace, name, .. }: &Subject) -> bool {
+        let namespace = namespace.as_deref().unwrap_or_default();
+        let path = format!("/api/v1/namespaces/{namespace}/secrets/{name}?includeObject=None");
+        let table = "application/json;as=Table;v=v1;g=meta.k8s.io";
+        let answer = self.send(http::Request::get(path).header("accept", table), Vec::new()).await;
+        matches!(answer, Err(ClusterError::Refused { code: 404, .. }))
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Value, ClusterError> {
@@ -149,7 +192,8 @@ impl Cluster {
         body: Vec<u8>,
     ) -> Result<String, ClusterError> {
         let request = request.body(body).map_err(kube::Error::HttpError)?;
-        let answer = tokio::time::timeout(TIMEOUT, self.client.request_text(request)).await;
+        let client = self.client();
+        let answer = tokio::time::timeout(TIMEOUT, client.request_text(request)).await;
         Ok(answer.map_err(|_| {
             ClusterError::Unreachable(format!("it did not answer within {TIMEOUT:?}"))
         })??)
@@ -157,6 +201,23 @@ impl Cluster {
 
     /// The end of a container's log. It is not redacted.
     pub(crate) async fn log(
+        &self,
+        pod: &Subject,
+        container: &str,
+        previous: bool,
+    ) -> Result<String, String> {
+        // The kubelet drops an ended run's log as the next begins, and says so with a 200.
+        for previous in [previous, !previous] {
+            let log =
+                self.log_of_run(pod, container, previous).await.map_err(|it| it.to_string())?;
+            if !log.starts_with("unable to retrieve container logs") {
+                return Ok(log);
+            }
+        }
+        Err("the node has dropped it".to_owned())
+    }
+
+    async fn log_of_run(
         &self,
         pod: &Subject,
         container: &str,
@@ -171,7 +232,8 @@ impl Cluster {
         let read = async {
             let (request, mut bytes) =
                 (request.body(Vec::new()).map_err(kube::Error::HttpError)?, Vec::new());
-            let stream = self.client.request_stream(request).await?;
+            let client = self.client();
+            let stream = client.request_stream(request).await?;
             std::pin::pin!(stream)
                 .read_to_end(&mut bytes)
                 .await

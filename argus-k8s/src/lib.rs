@@ -5,13 +5,16 @@
 //!
 //! ```no_run
 //! # async fn scan() -> Result<(), argus_k8s::ClusterError> {
-//! use argus_k8s::{Access, Cluster, Observer};
+//! use argus_k8s::{Access, Cluster, Observer, Scan};
 //!
 //! let cluster = Cluster::connect(&Access::default()).await?;
 //! let sustain = std::time::Duration::from_secs(60);
 //! let mut observer = Observer::new(cluster, Default::default(), sustain)?;
-//! for fault in observer.scan(|_progress| {}).await?.faults {
-//!     println!("{}: {}", fault.subject, fault.forensics.root_cause.explanation);
+//! let mut scan = Scan::default();
+//! while let Some(report) = scan.next(&mut observer, |_progress| {}).await? {
+//!     for fault in report.faults {
+//!         println!("{}: {}", fault.subject, fault.forensics.root_cause.explanation);
+//!     }
 //! }
 //! # Ok(()) }
 //! ```
@@ -20,6 +23,7 @@ mod agent;
 mod cluster;
 mod detectors;
 mod diagnosis;
+mod files;
 mod observer;
 mod privacy;
 mod reading;
@@ -31,7 +35,8 @@ mod tools;
 pub use agent::{Agent, Powers};
 pub use cluster::{Access, Cluster, ClusterError};
 pub use detectors::detectors;
-pub use observer::Observer;
+pub use files::snapshot;
+pub use observer::{Observer, Scan};
 pub use remedy::Action;
 
 fn now() -> argus_core::Timestamp {

@@ -7,15 +7,13 @@ use argus_core::{Kind, Value};
 use argus_watch::Redactor;
 use regex::{Captures, Regex};
 
-use crate::reading::Fields;
+use crate::reading::clue::{Clue, clue_in, is_bad_news, words};
 use crate::reading::pod::Container;
+use crate::reading::{Fields, pattern};
 
 const REDACTED: &str = "[REDACTED]";
-
-#[allow(clippy::expect_used, reason = "constants, which the tests compile")]
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+/// Stands for the lines of a log that are left out.
+pub(crate) const WITHHELD: &str = "[WITHHELD]";
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w-]+"));
 static NEXT_VALUE: LazyLock<Regex> =
@@ -77,6 +75,50 @@ fn after_secret_words(text: &str) -> String {
     masked + &text[copied..]
 }
 
+fn is_given_secrets(pod: &Value, container: Container<'_>) -> bool {
+    let is_mounted = |volume: &&Value| {
+        container.spec.at("volumeMounts").items().any(|it| it.at("name") == volume.at("name"))
+    };
+    let mut volumes = pod.at("spec.volumes").items().filter(is_mounted);
+    let has = |value: &Value, key: &str| value.any(&mut |part| part.get(key).is_some());
+    has(container.spec.at("envFrom"), "secretRef")
+        || has(container.spec.at("env"), "secretKeyRef")
+        || volumes.any(|volume| has(volume, "secret") || has(volume, "secretProviderClass"))
+}
+
+/// A container's log. A secret can look like any word, so of a container that is given one only
+/// the lines that a rule recognises are kept.
+pub(crate) fn log(
+    redactor: &Redactor,
+    pod: &Value,
+    container: Container<'_>,
+    text: &str,
+) -> String {
+    let text = output(redactor, pod, container, text);
+    if !is_given_secrets(pod, container) {
+        return text;
+    }
+    let variable_in = |line: &str, key: &str| {
+        let mut all = container.spec.at("env").items().filter(|it| !it.at(key).is_null());
+        all.find(|it| words(line).any(|word| word == it.text("name"))).map(|it| it.text("name"))
+    };
+    let kept = |line: &str| match (variable_in(line, "valueFrom.secretKeyRef"), clue_in(line)) {
+        (_, Some((Clue::Credentials, phrase))) => format!("{phrase} {WITHHELD}"),
+        (Some(name), _) if is_bad_news(line) => format!("error {WITHHELD} {name}"),
+        (None, Some(_)) => line.to_owned(),
+        (None, None)
+            if is_bad_news(line)
+                && variable_in(line, "value").is_some_and(|it| !names_a_secret(it)) =>
+        {
+            line.to_owned()
+        }
+        _ => WITHHELD.to_owned(),
+    };
+    let mut lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).map(kept).collect();
+    lines.dedup();
+    lines.join("\n")
+}
+
 /// What `container` of `pod` wrote, without anything that may be one of its secrets.
 pub(crate) fn output(
     redactor: &Redactor,
@@ -85,13 +127,9 @@ pub(crate) fn output(
     text: &str,
 ) -> String {
     let mut text = text.to_owned();
-    let mut is_given_secrets =
-        container.spec.at("envFrom").items().any(|source| source.get("secretRef").is_some())
-            || pod.at("spec.volumes").any(&mut |volume| volume.get("secret").is_some());
     for variable in container.spec.at("env").items() {
         let (name, literal) = (variable.text("name"), variable.text("value"));
         if !variable.at("valueFrom.secretKeyRef").is_null() {
-            is_given_secrets = true;
             if let Ok(assignment) = Regex::new(&format!(
                 r#"({}["']?(?:\s*[=:]\s*|\s+(?:is\s+)?["']))[^\n]+"#,
                 regex::escape(name)
@@ -102,7 +140,7 @@ pub(crate) fn output(
             text = text.replace(literal, REDACTED);
         }
     }
-    if is_given_secrets {
+    if is_given_secrets(pod, container) {
         let mask = |found: &Captures<'_>| {
             let (word, has) = (&found[0], |test: fn(char) -> bool| found[0].contains(test));
             let looks_random = has(|c| c.is_ascii_digit()) && has(|c| c.is_ascii_alphabetic());

@@ -84,12 +84,13 @@ impl Observer {
                 let container = argument("container")
                     .map_or(by_default, |name| containers(&body).find(|c| c.name == name))
                     .ok_or("There is no such container.")?;
-                let log = world
-                    .cluster
-                    .log(&item.subject, container.name, false)
-                    .await
-                    .map_err(|_| "The log cannot be read.")?;
-                Ok(privacy::output(&self.redactor, &body, container, &log))
+                let log = self.feed.log(&item.subject, container.name, false).await;
+                Ok(privacy::log(
+                    &self.redactor,
+                    &body,
+                    container,
+                    &log.map_err(|_| "The log cannot be read.")?,
+                ))
             }
             _ => Err("There is no such tool."),
         }

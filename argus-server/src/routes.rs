@@ -55,6 +55,7 @@ pub(crate) fn all() -> impl Iterator<Item = Entry> {
         request::<Decide>(),
         request::<ListAudit>(),
         request::<ListAgents>(),
+        request::<RetireAgents>(),
         request::<GetKey>(),
         request::<SendReport>(),
         request::<SendProgress>(),

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use argus_core::Timestamp;
-use argus_incident::{Event, Incident, Notice, Orders, Question, Reconciler, Report, Sight, Stage};
+use argus_incident::{
+    Decision, Event, Incident, Notice, Orders, Question, Reconciler, Report, Sight, Stage,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::db::{Result, cells, json};
@@ -34,6 +36,16 @@ impl Agent {
     fn key(&self) -> String {
         format!("{}/{}", self.cluster_id, self.sight.namespace.as_deref().unwrap_or_default())
     }
+
+    fn is_silent(&self) -> bool {
+        now().since(self.heard_at) > SILENCE
+    }
+
+    /// Whether this one reports on all that `other` did.
+    fn replaces(&self, other: &Agent) -> bool {
+        let is_wider = self.sight.namespace.is_none() && other.sight.namespace.is_some();
+        self.cluster_id == other.cluster_id && is_wider && !self.is_silent() && other.is_silent()
+    }
 }
 
 impl Store {
@@ -57,10 +69,20 @@ impl Store {
             let earlier = agents.iter().find(|known| known.key() == agent.key());
             let is_news =
                 earlier.is_none_or(|e| e.latest.0 != report.started_at || e.latest.1 < report.at);
+            // Its first reports may have waited for a long time, and carry the time of their making.
+            let is_back = earlier.is_some_and(Agent::is_silent)
+                && report.sight.lost.is_none()
+                && !report.sight.is_starting;
             let live = self.revise(&report.cluster_id, |live| {
+                for incident in live.iter_mut().filter(|it| is_back && report.sight.covers(it)) {
+                    let _ = incident.advance(Event::SightRegained, now());
+                }
                 if is_news { report.apply(live) } else { Vec::new() }
             })?;
             if is_news {
+                for old in agents.iter().filter(|old| agent.replaces(old)) {
+                    self.forget_agent(old)?;
+                }
                 self.put_agent(&agent, earlier.is_some_and(|known| known.sight.lost.is_none()))?;
             }
             for (id, reply) in &report.answers {
@@ -77,8 +99,11 @@ impl Store {
         mut live: Vec<Incident>,
         agents: Vec<Agent>,
     ) -> Result<Orders> {
-        live.retain(|incident| incident.is_open() && report.sight.covers(incident));
+        live.retain(|incident| report.sight.covers(incident));
         let mut orders = Orders::default();
+        let is_followed = |it: &&Incident| it.awaits_undo() || it.awaits_merge();
+        orders.followed = live.iter().filter(is_followed).cloned().collect();
+        live.retain(Incident::is_open);
         let sql = "SELECT id, body FROM questions WHERE cluster_id = $1 AND reply IS NULL";
         orders.questions = self.db.records(sql, cells![&report.cluster_id])?;
         let sql = "SELECT name FROM leases WHERE name LIKE 'investigate:%' AND until > $1 LIMIT 1";
@@ -106,14 +131,47 @@ impl Store {
         self.db.execute(sql, cells![agent.key(), json(&agent.cluster, agent)?]).map(drop)
     }
 
+    fn forget_agent(&self, agent: &Agent) -> Result<()> {
+        self.db.execute("DELETE FROM agents WHERE key = $1", cells![agent.key()]).map(drop)
+    }
+
+    /// Forgets the agents of `cluster` that have fallen silent, and closes the incidents that no
+    /// other agent reports on. Returns those agents.
+    pub fn retire_agents(&self, cluster: &str, by: &str, reason: &str) -> Result<Vec<Agent>> {
+        self.db.exclusively(|| {
+            let (retired, others): (Vec<_>, Vec<_>) =
+                self.agents()?.into_iter().partition(|it| it.cluster == cluster && it.is_silent());
+            for agent in &retired {
+                self.forget_agent(agent)?;
+                let is_orphan = |incident: &&mut Incident| {
+                    let mut same = others.iter().filter(|it| it.cluster_id == agent.cluster_id);
+                    agent.sight.covers(incident) && !same.any(|it| it.sight.covers(incident))
+                };
+                let close = |incident: &mut Incident| {
+                    let (by, reason) = (by.to_owned(), format!("Its agent was retired. {reason}"));
+                    let event = Event::Decided { by, reason, decision: Decision::Close };
+                    incident.advance(event, now()).unwrap_or_default()
+                };
+                self.revise(&agent.cluster_id, |live| {
+                    live.iter_mut().filter(is_orphan).flat_map(close).collect()
+                })?;
+            }
+            Ok(retired)
+        })
+    }
+
     pub(crate) fn mark_silent_agents(&self) -> Result<()> {
-        let is_newly_silent =
-            |agent: &Agent| agent.sight.lost.is_none() && now().since(agent.heard_at) > SILENCE;
+        let is_newly_silent = |agent: &Agent| agent.sight.lost.is_none() && agent.is_silent();
         if !self.agents()?.iter().any(is_newly_silent) {
             return Ok(());
         }
         self.db.exclusively(|| {
-            for mut agent in self.agents()?.into_iter().filter(is_newly_silent) {
+            let agents = self.agents()?;
+            for mut agent in agents.iter().filter(|it| is_newly_silent(it)).cloned() {
+                if agents.iter().any(|other| other.replaces(&agent)) {
+                    self.forget_agent(&agent)?;
+                    continue;
+                }
                 let since = agent.heard_at.to_the_second();
                 agent.sight.lost = Some(format!("its agent has not reported since {since} UTC"));
                 self.put_agent(&agent, true)?;

@@ -1,5 +1,6 @@
 """Faults that an operator meets, and healthy things that look like them. Each has a namespace."""
 
+import shlex
 from dataclasses import dataclass, field
 
 from services.kube import IMAGE, SERVE, job, probe, service, template, thing, workload
@@ -94,7 +95,162 @@ NEEDS_Y = {
     "readinessProbe": probe(),
 }
 
+REFUSED = "dial tcp db:80: connect: connection refused"
+DB = [workload("db"), service("db", "db")]
+FORBIDDEN = (
+    'pods is forbidden: User "x" cannot list resource "pods" in API group "" in the namespace'
+)
+
+
+def failing(line, name="app", **more):
+    """There is no DNS and no policy engine here, so a caller only prints what it would meet."""
+    return workload(name, run=f"echo {shlex.quote(line)}; exit 1", **more)
+
+
+def address(value):
+    return [{"name": "DB_ADDR", "value": value}]
+
+
+def policy(kind="Ingress", app="db", **rules):
+    selector = {"matchLabels": {"app": app}} if app else {}
+    spec = {"podSelector": selector, "policyTypes": [kind], **rules}
+    return thing("networking.k8s.io/v1", "NetworkPolicy", "wall", spec=spec)
+
+
+def from_app(name):
+    return [{"from": [{"podSelector": {"matchLabels": {"app": name}}}]}]
+
+
+def ingress(**more):
+    spec = {"defaultBackend": {"service": {"name": "app", "port": {"number": 80}}}, **more}
+    return [workload(), service(), thing("networking.k8s.io/v1", "Ingress", "app", spec=spec)]
+
+
+def role(*verbs):
+    group = "rbac.authorization.k8s.io"
+    rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": verbs}]
+    binding = {
+        "subjects": [{"kind": "ServiceAccount", "name": "default"}],
+        "roleRef": {"apiGroup": group, "kind": "Role", "name": "peek"},
+    }
+    return [
+        thing(f"{group}/v1", "Role", "peek", rules=rules),
+        thing(f"{group}/v1", "RoleBinding", "peek", **binding),
+    ]
+
+
+def labelled(made, app):
+    made["spec"]["template"]["metadata"]["labels"]["tier"] = app
+    return made
+
+
 CASES = {
+    "parked": Case(
+        [
+            workload("db", spec={"replicas": 0}),
+            service("db", "db"),
+            failing(REFUSED),
+            workload("web", run=f"echo {REFUSED}; sleep 999", readinessProbe=probe()),
+        ],
+        "Deployment/db",
+        ("scaled to zero",),
+        "scale",
+    ),
+    "circle": Case(
+        [
+            *(service(it, it) for it in ("app", "db")),
+            failing(REFUSED),
+            failing("app:80 timed out", "db"),
+        ],
+        says=("exits",),
+    ),
+    "gone": Case(
+        [failing("lookup db: no such host"), failing("getaddrinfo ENOTFOUND db", "web")],
+        "Service/db",
+        ("does not exist",),
+    ),
+    "near-host": Case(
+        [
+            workload(),
+            service("orders"),
+            failing("lookup ordres: no such host", "web", env=address("ordres:80")),
+        ],
+        "Deployment/web",
+        ("DB_ADDR", "orders"),
+        "correct_name",
+    ),
+    "caller-port": Case(
+        [*DB, failing("dial tcp db:81: i/o timeout", env=address("db:81"))],
+        says=("DB_ADDR", "81", "80"),
+        action="correct_port",
+    ),
+    "resolver": Case(
+        [*DB, failing("lookup db: no such host", pod={"dnsPolicy": "Default"})], says=("dnsPolicy",)
+    ),
+    "wall": Case(
+        [*DB, policy(ingress=from_app("other")), failing("connect ETIMEDOUT db:80")],
+        "NetworkPolicy/wall",
+        ("app=other",),
+    ),
+    "no-dns": Case(
+        [*DB, policy("Egress", "app"), failing("lookup db: no such host")],
+        "NetworkPolicy/wall",
+        ("DNS",),
+    ),
+    "open-wall": Case([*DB, policy(ingress=from_app("app")), failing(REFUSED)], says=("refused",)),
+    "cut-off": Case([*DB, policy()], "NetworkPolicy/wall", ("Service db",)),
+    "ok-closed": Case([*DB, policy(app=None)], None),
+    "verb": Case(
+        [*role("get"), failing(f'{FORBIDDEN} "case-verb"')], "Role/peek", ("list pods", "only: get")
+    ),
+    "mount": Case(
+        [
+            SETTINGS,
+            failing(
+                "open /etc/app/colour: no such file", **mounting(configMap={"name": "settings"})
+            ),
+        ],
+        says=("mountPath",),
+    ),
+    "plain-secret": Case(
+        [
+            thing("v1", "Secret", "word", stringData={"it": "marmalade"}),
+            workload(
+                run="echo error: I like $P; exit 1",
+                env=variable("P", secretKeyRef={"name": "word", "key": "it"}),
+            ),
+        ],
+        says=("not quoted",),
+    ),
+    "mixed": Case(
+        [
+            labelled(workload(), "web"),
+            labelled(workload("db", ports=[{"containerPort": 5432}]), "web"),
+            thing(
+                "v1",
+                "Service",
+                "app",
+                spec={"selector": {"tier": "web"}, "ports": [{"port": 8080}]},
+            ),
+        ],
+        "Service/app",
+        ("also Deployment", "/db"),
+    ),
+    "no-class": Case(ingress(ingressClassName="edge"), "Ingress/app", ("IngressClass edge",)),
+    "no-certificate": Case(
+        ingress(tls=[{"secretName": "site"}]), "Ingress/app", ("TLS Secret site",)
+    ),
+    "ok-certificate": Case([LOGIN, *ingress(tls=[{"secretName": "login"}])], None),
+    "ok-budget": Case(
+        [
+            workload(),
+            thing(
+                "policy/v1", "PodDisruptionBudget", "all", spec={"minAvailable": 1, "selector": {}}
+            ),
+        ],
+        None,
+    ),
+    "phase": Case([widget(phase="Failed", message="no disk")], "Widget/app", ("Failed", "no disk")),
     "new-image": Case(
         [workload(), service()],
         says=("nowhere", "Revision 2"),
@@ -195,6 +351,7 @@ CASES = {
     "impatient": Case(
         [workload(run=f"sleep 60; {SERVE}", livenessProbe=probe())],
         says=("liveness", "initialDelaySeconds"),
+        action="give_time",
     ),
     "cores": Case(
         [workload(resources={"requests": {"cpu": "250"}})], says=("250m",), action="set_resources"
@@ -218,7 +375,8 @@ CASES = {
     ),
     "new-config": Case(
         [SETTINGS, workload(**NEEDS_Y)],
-        says=("ConfigMap settings", "only restarted"),
+        "ConfigMap/settings",
+        ("ConfigMap settings was edited", "invalid colour"),
         then=[SETTINGS | {"data": {"colour": "z"}}, restarted(workload(**NEEDS_Y))],
     ),
     "scheduler": Case([workload(pod={"schedulerName": "other"})], says=("schedulerName", "other")),
@@ -321,6 +479,7 @@ CASES = {
         [workload(), service(), thing("networking.k8s.io/v1", "Ingress", "app", spec=BACKEND)],
         "Ingress/app",
         ("Service ap ",),
+        "correct_name",
     ),
     "scaler": Case(
         [thing("autoscaling/v2", "HorizontalPodAutoscaler", "app", spec=SCALER)],

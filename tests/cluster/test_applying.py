@@ -224,6 +224,33 @@ def test_a_stateful_set_needs_its_stuck_pod_replaced(full, kube, watch):
     assert kube.get("statefulset/app")["status"]["readyReplicas"] == 1
 
 
+def test_a_stateful_sets_fix_needs_one_approval(full, kube, watch):
+    kube.apply(workload(kind="StatefulSet", readinessProbe=probe(9000)))
+    watch("--allow-writes")
+    full.approve(full.incident(stage="approve"))
+    full.incident(resolution="fixed")
+    actions = [record["entry"]["action"] for record in full.json("audit", "export")]
+    assert (actions.count("approve"), [write["verb"] for write in kube.writes()]) == (
+        1,
+        ["patch", "delete"],
+    )
+
+
+def test_an_undo_that_has_been_overtaken_says_so(full, kube, watch, waiting):
+    full.approve(waiting)
+    watch("--allow-writes")
+    full.incident(resolution="fixed")
+    kube.apply(workload("next"))
+    kube("rollout", "status", "deployment/next")
+    kube.apply(service(selects="next"))
+    [undo] = full.json("incidents", "undo", waiting["id"], "--reason", "r")
+    assert undo["recommendation"]["plan"]["summary"].endswith("`spec.selector.app` back to ap.")
+    ended = full.incident(id=waiting["id"], resolution="fixed")
+    assert "can no longer be undone" in ended["history"][-1]["message"]
+    again = full.run("incidents", "undo", waiting["id"], "--reason", "r")
+    assert "can no longer be undone" in again.stderr
+
+
 def test_an_undo_is_made_again_after_an_unrelated_edit(full, kube, watch, waiting):
     full.approve(waiting)
     watch("--allow-writes")

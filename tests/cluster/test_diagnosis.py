@@ -10,13 +10,19 @@ from services import Argus
 
 
 @pytest.fixture(scope="module")
-def found(cluster):
+def snapshot(tmp_path_factory):
+    return tmp_path_factory.mktemp("snapshot") / "cluster.json"
+
+
+@pytest.fixture(scope="module")
+def found(cluster, snapshot):
     cluster.define("tools.example.test", "Widget")
     places = {name: cluster.within(f"case-{name}") for name in CASES}
     for name, case in CASES.items():
         if case.labels:
             cluster("label", "namespace", f"case-{name}", *case.labels)
         places[name].apply(*case.objects)
+    time.sleep(2)  # The API's times are whole seconds, and an edit must come after the creation.
     for name, case in CASES.items():
         if case.then:
             if any(made["kind"] == "Deployment" for made in case.objects):
@@ -24,7 +30,9 @@ def found(cluster):
             places[name].apply(*case.then)
     # Long enough for a CronJob to run, and for restarts to add up.
     time.sleep(75)
-    yield Argus().json("k8s", "scan", *cluster.flags, "--sustain", "15s")
+    incidents = Argus().json("k8s", "scan", *cluster.flags, "--sustain", "15s")
+    Argus().json("k8s", "snapshot", snapshot, *cluster.flags)
+    yield incidents
     cluster(
         "delete", "namespace", *(place.namespace for place in places.values()), "--timeout=300s"
     )
@@ -48,5 +56,38 @@ def test_scanning_writes_nothing_and_reads_no_secret(found, cluster, full):
     full.json("k8s", "scan", *cluster.flags, "--sustain", "1s")
     requests = cluster.requests()[earlier:]
     assert {request["verb"] for request in requests} == {"get", "list", "watch"}
-    assert not [r for r in requests if r.get("objectRef", {}).get("resource") == "secrets"]
+    about_secrets = [r["requestURI"] for r in requests if "/secrets" in r["requestURI"]]
+    assert {uri.split("/secrets/")[1] for uri in about_secrets} == {
+        f"{name}?includeObject=None" for name in ("site", "login")
+    }
     assert SECRET not in json.dumps(found)
+
+
+def test_a_snapshot_gives_the_same_causes_and_holds_no_secret(found, snapshot, full):
+    def causes(incidents):
+        own = [i for i in incidents if (i["subject"]["namespace"] or "").startswith("case-")]
+        return {i["key"]: i["forensics"]["root_cause"]["field"] for i in own}
+
+    assert causes(full.json("k8s", "scan", "--from", snapshot, "--sustain", "15s")) == causes(found)
+    text = snapshot.read_text() + json.dumps(found)
+    assert (SECRET in text, "marmalade" in text) == (False, False)
+
+
+def test_a_dump_gives_what_can_be_told_and_names_what_is_missing(found, cluster, full):
+    cluster(
+        "cluster-info", "dump", "--namespaces=case-parked,case-new-image", "--output-directory=dump"
+    )
+    done = full.run("k8s", "scan", "--from", "dump", "--sustain", "15s")
+    heads = [line.split(" (")[0] for line in done.stdout.splitlines() if line[:1].isalpha()]
+    assert heads == ["critical Deployment case-parked/db", "critical Deployment case-new-image/app"]
+    assert "cannot see StatefulSet, ConfigMap: not in the files" in done.stderr
+
+
+def test_why_leads_from_a_caller_to_its_dependency(found, cluster, full):
+    done = full.run(
+        "k8s", "why", "deploy/web", *cluster.flags, "-n", "case-parked", "--sustain", "5s"
+    )
+    assert done.stdout.startswith("critical Deployment case-parked/db (for ")
+    assert "0 of 2 pods serve" in done.stdout
+    well = full.run("k8s", "why", "svc/app", *cluster.flags, "-n", "case-ok-plain")
+    assert (well.returncode, "No fault is found" in well.stdout) == (0, True)

@@ -129,6 +129,8 @@ def test_an_agent_trusts_only_its_pinned_key_and_shows_when_it_is_gone(full, kub
     full.incident(in_sight=False)
     until(lambda: [request for request in hook.requests if request.json["event"] == "sight_lost"])
     assert "out of sight" in hub.get("/incidents").text
+    full.json("incidents", "retire", "east", "--reason", "it is shut down")
+    assert (hub.get("/api/v1/agents").json(), full.json("incidents", "list")) == ([], [])
 
 
 def test_a_plan_for_another_cluster_is_refused(full, kube, serve):

@@ -67,7 +67,7 @@ def flux(kube, url, name="shop", path="./prod", **spec):
             "source.toolkit.fluxcd.io/v1",
             "GitRepository",
             name,
-            spec={"url": f"{url}.git", "interval": "1m", "ref": {"branch": "main"}},
+            spec={"url": f"{url}.git", "interval": "1m", "ref": {"name": "refs/heads/main"}},
         ),
         thing(
             "kustomize.toolkit.fluxcd.io/v1",
@@ -209,6 +209,18 @@ def test_a_closed_pull_request_returns_the_incident_to_a_person(full, kube, watc
     assert full.incident(stage="recommendation")["recommendation"]["plan"] is None
 
 
+def test_the_merge_is_followed_after_a_change_in_place(full, kube, watch, gitea):
+    url = gitea.repository(kube.namespace, {"deploy/service.yaml": MANIFEST})
+    configure(url, "gitea", namespaces=[kube.namespace], path="deploy")
+    kube.apply(workload(), service(selects="ap"))
+    watch("--allow-writes", FORGE_TOKEN=gitea.token)
+    assert full.approve(full.incident(stage="approve"))["recommendation"]["route"] == "both"
+    full.incident(resolution="fixed")
+    merge = f"/repos/team/{kube.namespace}/pulls/1/merge"
+    until(lambda: gitea.api.post(merge, json={"Do": "squash"}).is_success)
+    assert pull_state(full, "merged")["resolution"] == "fixed"
+
+
 def test_a_helm_value_is_changed_only_if_it_is_certain(full, kube, gitea):
     values = "readinessProbe: {httpGet: {port: 9000}}\n"
     doubtful = f"{values}worker:\n  {values}"
@@ -219,12 +231,17 @@ def test_a_helm_value_is_changed_only_if_it_is_certain(full, kube, gitea):
             "a/values.yaml": values,
             "b/Chart.yaml": "name: b\n",
             "b/values.yaml": doubtful,
+            "settings/base.yaml": values,
+            "settings/prod.yaml": values,
         },
     )
     configure(url, "gitea")
-    for name in "ab":
+    files = {"valueFiles": ["$own/settings/base.yaml", "$own/settings/prod.yaml"]}
+    chart = {"repoURL": "https://charts.example.test", "chart": "c", "helm": files}
+    for name in "abc":
+        several = {"sources": [chart, {"repoURL": url, "ref": "own"}]}
         spec = {
-            "source": {"repoURL": url, "path": name},
+            **(several if name == "c" else {"source": {"repoURL": url, "path": name}}),
             "syncPolicy": {"automated": {"selfHeal": True}},
         }
         mark = {"argocd.argoproj.io/tracking-id": f"{name}:apps/Deployment:{kube.namespace}/{name}"}
@@ -232,29 +249,39 @@ def test_a_helm_value_is_changed_only_if_it_is_certain(full, kube, gitea):
             thing("argoproj.io/v1", "Application", name, spec=spec),
             workload(name, annotations=mark, readinessProbe=probe(9000)),
         )
-    a, b = (
-        i["recommendation"]
-        for i in full.json("k8s", "scan", *kube.flags, "--sustain", "10s", FORGE_TOKEN=gitea.token)
-    )
+    found = full.json("k8s", "scan", *kube.flags, "--sustain", "10s", FORGE_TOKEN=gitea.token)
+    a, b, c = (i["recommendation"] for i in sorted(found, key=lambda it: it["key"]))
+    assert c["plan"]["source"]["path"] == "settings/prod.yaml"
     assert "+readinessProbe: {httpGet: {port: 8080}}" in a["plan"]["source"]["diff"]
     assert b["route"] == "guidance" and "certain" in b["reasons"][-1]
 
 
 def test_github_as_its_published_api_describes_it(full, kube, watch, serve):
     """A scripted server, since GitHub cannot run here."""
-    head, merge, pulls = "a" * 40, "b" * 40, []
+    head, merge, pulls, limited, made = "a" * 40, "b" * 40, [], [], []
     encoded = {
         str(n): base64.encodebytes(text.encode()).decode() for n, text in enumerate(FILES.values())
     }
 
     def respond(request):
         assert request.headers["authorization"] == "Bearer forge-secret"
+        assert request.headers["x-github-api-version"] == "2022-11-28"
+        assert not limited or time.monotonic() > limited[0] + 4, "it was told to wait"
+        if "/acme/shop" in request.path:
+            moved = request.path.replace("/repos/acme/shop", "/repositories/5")
+            return 301 if request.method == "GET" else 307, {"location": moved}, {}
+        if request.path.endswith("/git/refs") and not limited:
+            limited.append(time.monotonic())
+            return 403, {"retry-after": 4}, {"message": "You have exceeded a secondary rate limit."}
+        if request.headers.get("if-none-match") == '"1"':
+            return 304, {}, b""
+        made.extend([request] * (request.method != "GET"))
         match (
             request.method,
-            request.path.removeprefix("/api/v3/repos/acme/shop").split("?")[0].split("/")[1:],
+            request.path.removeprefix("/api/v3/repositories/5").split("?")[0].split("/")[1:],
         ):
             case "GET", []:
-                return {"default_branch": "main"}
+                return 200, {"etag": '"1"'}, {"default_branch": "main", "owner": {"login": "heir"}}
             case "GET", ["branches", "main"]:
                 return {"commit": {"sha": head}}
             case "GET", ["git", "trees", _]:
@@ -297,7 +324,9 @@ def test_github_as_its_published_api_describes_it(full, kube, watch, serve):
     watch("--allow-writes", FORGE_TOKEN="forge-secret")
     full.approve(incident := full.incident(stage="approve"))
     pull_state(full, "open")
-    branch, file, pull = (request.json for request in server.requests if request.method != "GET")
+    branch, file, pull = (request.json for request in made)
+    assert any("head=heir" in request.path for request in server.requests)
+    assert any("if-none-match" in request.headers for request in server.requests)
     assert branch == {
         "ref": f"refs/heads/argus/{incident['recommendation']['plan']['digest']}",
         "sha": head,

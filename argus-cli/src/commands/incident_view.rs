@@ -3,7 +3,7 @@
 use std::io::{Result, Write};
 
 use argus_core::excerpt;
-use argus_incident::{Entry, Incident, Period, Recurrence, Resolution, Stage};
+use argus_incident::{Edit, Entry, Incident, Period, Recurrence, Resolution, Stage};
 
 use crate::context::now;
 use crate::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Span, Terminal, WARN, count, span, style_of};
@@ -58,18 +58,91 @@ pub(super) fn news(incident: &Incident, entry: &Entry, out: &mut Terminal) -> Re
     out.line(line.into_iter().chain(cause))
 }
 
+/// How long a cluster's fault has stood, and how many pods still serve.
+fn impact(incident: &Incident) -> Option<String> {
+    let age =
+        incident.circumstances.began_at.map(|at| match incident.last_seen.since(at).as_secs() {
+            age @ ..120 => format!("for {age} s"),
+            age @ 120..7200 => format!("for {} min", age / 60),
+            age @ 7200..172_800 => format!("for {} h", age / 3600),
+            age => format!("for {} days", age / 86_400),
+        });
+    let facts: Vec<_> =
+        age.into_iter().chain(incident.circumstances.pods.map(|it| it.to_string())).collect();
+    (!facts.is_empty()).then(|| format!("({})", facts.join(", ")))
+}
+
+pub(super) fn edits(title: &str, edits: &[Edit], out: &mut Terminal) -> Result<()> {
+    if edits.is_empty() {
+        return Ok(());
+    }
+    out.heading(title)?;
+    out.table(
+        "  ",
+        edits.iter().map(|it| vec![span(DIM, it.at.to_the_second()), span(PLAIN, it)]).collect(),
+    )
+}
+
+fn evidence(incident: &Incident, out: &mut Terminal) -> Result<()> {
+    out.heading("Evidence")?;
+    let symptoms = incident.symptoms.iter().map(|s| {
+        vec![
+            span(DIM, format!("{}×", s.occurrences)),
+            span(BOLD, &s.finding.kind),
+            span(PLAIN, format!("{}: {}", s.subject, s.finding.message)),
+        ]
+    });
+    out.table("  ", symptoms.collect())?;
+    let cause = &incident.forensics.root_cause.explanation;
+    let facts = incident
+        .forensics
+        .chain
+        .iter()
+        .take_while(|link| link.message != *cause && !incident.is_of_an_agent());
+    out.table("  ", facts.map(|link| vec![span(PLAIN, &link.message)]).collect())?;
+    edits("Changed before it began", &incident.circumstances.changes, out)?;
+    edits("Changed since", &incident.circumstances.later_changes, out)
+}
+
+/// The diagnosis, and what it rests on.
+#[cfg(feature = "k8s")]
+pub(super) fn explanation(incident: &Incident, out: &mut Terminal) -> Result<()> {
+    diagnosis(incident, out)?;
+    evidence(incident, out)?;
+    out.heading("By hand")?;
+    out.table(
+        "  ",
+        incident.recommendation.commands.iter().map(|it| vec![span(PLAIN, it)]).collect(),
+    )?;
+    writeln!(out)
+}
+
 /// The subject, the cause and what to do.
 pub(super) fn diagnosis(incident: &Incident, out: &mut Terminal) -> Result<()> {
     let (cause, advice) = (&incident.forensics.root_cause, &incident.recommendation);
-    out.line([
-        span(style_of(incident.severity), incident.severity),
-        span(BOLD, &incident.subject),
-    ])?;
+    out.line(
+        [span(style_of(incident.severity), incident.severity), span(BOLD, &incident.subject)]
+            .into_iter()
+            .chain(impact(incident).map(|text| span(DIM, text))),
+    )?;
     let mut rows = vec![(
         "cause",
         format!("{} (confidence {:.2})", cause.explanation, incident.forensics.confidence),
     )];
     rows.extend(cause.field.clone().map(|field| ("field", field)));
+    let others =
+        incident.workloads.iter().filter(|it| **it != incident.subject).map(ToString::to_string);
+    rows.extend(
+        Some(others.collect::<Vec<_>>().join(", "))
+            .filter(|it| !it.is_empty())
+            .map(|it| ("affects", it)),
+    );
+    let last = incident
+        .circumstances
+        .changes
+        .last()
+        .filter(|edit| !cause.explanation.contains(&edit.what));
+    rows.extend(last.map(|edit| ("changed", edit.to_string())));
     if let Some(found) = &incident.investigation {
         let opinion = found.root_cause.as_ref().map(|said| {
             format!("{} thinks: {said} (confidence {:.2})", found.model, found.confidence)
@@ -184,15 +257,7 @@ pub(super) fn whole(incident: &Incident, out: &mut Terminal) -> Result<()> {
         state(incident),
         span(DIM, format!("(seen from {first} to {last} UTC)")),
     ])?;
-    out.heading("Evidence")?;
-    let symptoms = incident.symptoms.iter().map(|s| {
-        vec![
-            span(DIM, format!("{}×", s.occurrences)),
-            span(BOLD, &s.finding.kind),
-            span(PLAIN, format!("{}: {}", s.subject, s.finding.message)),
-        ]
-    });
-    out.table("  ", symptoms.collect())?;
+    evidence(incident, out)?;
     if let Some(recurrence) = &incident.recurrence {
         runs(incident, recurrence, out)?;
     } else if let Some(regression) = &incident.regression {

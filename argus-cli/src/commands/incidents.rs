@@ -4,12 +4,14 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 use argus_incident::{Decision, Incident};
 use argus_service::Client;
-use argus_service::requests::{Decide, GetIncident, ListAgents, ListIncidents, MarkFalseAlarm};
+use argus_service::requests::{
+    Decide, GetIncident, ListAgents, ListIncidents, MarkFalseAlarm, RetireAgents,
+};
 use argus_store::{IncidentFilter, Page};
 
 use super::incident_view;
 use crate::context::Context;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, count};
 use crate::{Exit, remark};
 
 const MOST_IN_A_TABLE: usize = 100;
@@ -49,6 +51,16 @@ pub(crate) enum Command {
     },
     /// End an incident as it stands
     Close(Why),
+    /// Take a closure back, while the fault still stands
+    Reopen(Why),
+    /// Forget a cluster's agents that have fallen silent, and close their incidents
+    Retire {
+        /// The cluster's name
+        cluster: String,
+        /// Why, for the audit log
+        #[arg(long)]
+        reason: String,
+    },
     /// Say that an agent's incident is no fault. That silences its cause, until `undo`
     FalseAlarm {
         #[command(flatten)]
@@ -113,6 +125,16 @@ pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Re
         Command::Undo(why) => (why, Decision::Undo),
         Command::Mute { why, time } => (why, Decision::Mute { seconds: time.as_secs() }),
         Command::Close(why) => (why, Decision::Close),
+        Command::Reopen(why) => (why, Decision::Reopen),
+        Command::Retire { cluster, reason } => {
+            let retired = store.ask(RetireAgents { cluster: cluster.clone(), reason })?;
+            ensure!(
+                !retired.is_empty(),
+                "no agent of the cluster {cluster} has fallen silent; stop it, and wait a minute"
+            );
+            remark(&format!("retired {} of {cluster}", count(retired.len() as u64, "agent")));
+            return Ok(Exit::Clean);
+        }
         Command::FalseAlarm { why, .. } => (why, Decision::FalseAlarm),
     };
     let reason = why.reason.map_or_else(|| ask("Reason:", "give the reason with --reason"), Ok)?;

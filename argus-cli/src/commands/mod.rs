@@ -11,8 +11,6 @@ mod filters;
 mod incident_view;
 pub(crate) mod incidents;
 pub(crate) mod k8s;
-#[cfg(feature = "k8s")]
-mod k8s_agent;
 pub(crate) mod keep;
 pub(crate) mod label;
 mod mcp;

@@ -34,6 +34,8 @@ pub enum Decision {
     },
     /// End the incident as it stands.
     Close,
+    /// Take a closure back, while the fault still stands.
+    Reopen,
     /// Say that an agent's incident is no fault, which silences its cause until `undo`.
     FalseAlarm,
 }
@@ -88,12 +90,13 @@ impl Turn<'_> {
                 self.audit(by, "false_alarm", reason);
                 self.note(format!("Marked a false alarm by {by}: {reason}"));
             }
+            Decision::Undo if self.incident.is_overtaken => return Err(Refusal::Overtaken),
             Decision::Undo => {
                 let landed = self.incident.landed.as_ref().filter(|_| self.incident.can_undo());
                 let undo = landed.and_then(|(plan, version)| plan.inverse(version));
                 let undo = undo.ok_or(Refusal::NothingToUndo)?;
                 let incident = &mut *self.incident;
-                (incident.resolution, incident.absorbs) = (None, false);
+                (incident.before_undo, incident.absorbs) = (incident.resolution.take(), false);
                 incident.recommendation.route = undo.route;
                 // They describe the change that is being taken back.
                 incident.recommendation.guidance.clear();
@@ -110,6 +113,14 @@ impl Turn<'_> {
                 self.audit(by, "mute", reason);
                 self.note(format!("Muted by {by} until {}: {reason}", until.to_the_second()));
             }
+            Decision::Reopen => {
+                let needs = "it must be a cluster's, and closed while its fault still stands";
+                self.require(self.incident.can_reopen(), needs)?;
+                (self.incident.resolution, self.incident.absorbs) = (None, false);
+                self.hand_back();
+                self.audit(by, "reopen", reason);
+                self.note(format!("Reopened by {by}: {reason}"));
+            }
             Decision::Close => {
                 self.require(stage != Stage::Resolved, "it must be open")?;
                 self.audit(by, "close", reason);
@@ -123,10 +134,27 @@ impl Turn<'_> {
     fn reject(&mut self) {
         let is_undo = self.incident.recommendation.plan.as_ref().is_some_and(|p| p.is_undo());
         self.decline_plan();
-        // The change stays, so it must be shown to hold.
-        if let Some((kept, _)) = self.incident.landed.clone().filter(|_| is_undo) {
-            self.incident.recommendation.plan = Some(kept);
-            self.begin_validation();
+        if is_undo {
+            self.keep_change();
+        }
+    }
+
+    /// No undo follows after all, so the incident is as it was before one was proposed.
+    pub(super) fn keep_change(&mut self) {
+        let incident = &mut *self.incident;
+        let (ending, kept) = (incident.before_undo.take(), incident.landed().cloned());
+        self.hand_back();
+        match ending {
+            Some(ending) => {
+                (self.incident.stage, self.incident.resolution) = (Stage::Resolved, Some(ending));
+                self.incident.recommendation.plan = kept;
+            }
+            // The change stays, so it must be shown to hold.
+            None if kept.is_some() && !self.incident.is_overtaken => {
+                self.incident.recommendation.plan = kept;
+                self.begin_validation();
+            }
+            None => self.incident.landed = None,
         }
     }
 }

@@ -52,6 +52,11 @@ pub enum Progress {
         /// The pull request.
         pull_request: PullRequest,
     },
+    /// The undo that waits no longer fits, since its fields have been changed again.
+    Overtaken {
+        /// The undo's digest.
+        plan: String,
+    },
     /// The changed fields have been read back.
     Checked {
         /// The plan's digest.
@@ -88,6 +93,15 @@ impl Turn<'_> {
             }
             Progress::Applied { nonce, version } => self.applied(by, &nonce, version)?,
             Progress::Pulled { nonce, pull_request } => self.pulled(by, &nonce, pull_request)?,
+            Progress::Overtaken { plan } => {
+                let is_due = self.incident.awaits_undo() && self.has_plan(&plan);
+                self.require(is_due && self.is_unclaimed(), "this undo must be waiting")?;
+                let why = "This can no longer be undone, since the object has been changed again.";
+                self.audit(by, "refuse", why);
+                self.note(why);
+                self.incident.is_overtaken = true;
+                self.keep_change();
+            }
             Progress::Checked { plan, holds, version } => {
                 let is_due = self.incident.stage == Stage::Validate && self.has_plan(&plan);
                 self.require(is_due, "this plan must be under validation")?;
@@ -95,6 +109,10 @@ impl Turn<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_unclaimed(&self) -> bool {
+        self.incident.stage == Stage::Approve || self.incident.application.is_none()
     }
 
     fn is_approved(&self, nonce: &str) -> bool {
@@ -205,6 +223,7 @@ impl Turn<'_> {
     }
 
     fn land(&mut self, version: String) {
+        (self.incident.before_undo, self.incident.is_overtaken) = (None, false);
         self.incident.landed =
             self.incident.recommendation.plan.clone().map(|plan| (plan, version));
     }
@@ -219,6 +238,11 @@ impl Turn<'_> {
         (attempt.pull_request, attempt.refusal) = (Some(pull), None);
         self.record_write(by, "pull_request", &what);
         match state {
+            PullState::Closed if is_applied && !self.is_approved(nonce) => {
+                let why = "The repository still has the fault, and its next use brings that back.";
+                self.notify("unmerged", nonce, &format!("{what} {why}"));
+                self.note(why);
+            }
             _ if !self.is_approved(nonce) => {}
             _ if is_applied => self.begin_validation(),
             PullState::Closed => self.decline_plan(),

@@ -14,7 +14,9 @@ pub use deciding::Decision;
 pub use executing::Progress;
 
 use crate::hashed::digest_of;
-use crate::{Approval, AuditEntry, Count, Entry, Fault, Incident, Regression, Resolution, Stage};
+use crate::{
+    Approval, AuditEntry, Count, Edit, Entry, Fault, Incident, Regression, Resolution, Stage,
+};
 
 const HISTORY: usize = 50;
 
@@ -30,6 +32,10 @@ pub enum Event<'a> {
     Quiet,
     /// Its subject cannot be seen.
     SightLost,
+    /// The agent that had fallen silent reports again.
+    SightRegained,
+    /// These changes were made since its fault began.
+    Edited(&'a [Edit]),
     /// An agent's runs with its cause have been counted.
     Counted(&'a Count),
     /// An agent's release does worse than the one before.
@@ -77,7 +83,7 @@ pub enum Effect {
 pub struct Notice {
     /// The same on every delivery of it.
     pub key: String,
-    /// `opened`, `regression`, `surge`, `needs_approval`, `resolved`, `sight_lost` or `overflow`.
+    /// `opened`, `regression`, `surge`, `needs_approval`, `resolved`, `unmerged`, `sight_lost` or `overflow`.
     pub event: String,
     /// The incident's id.
     pub incident: Option<String>,
@@ -138,6 +144,11 @@ pub enum Refusal {
     /// There is no change to take back.
     #[error("there is no reversible change to undo here")]
     NothingToUndo,
+    /// The object has moved on since the change.
+    #[error(
+        "this can no longer be undone, since the object has been changed again; change it by hand"
+    )]
+    Overtaken,
     /// The plan or its approval is not what was signed.
     #[error("the plan does not match its signature, or was signed with another key")]
     Tampered,
@@ -193,6 +204,9 @@ impl Incident {
             history: Vec::new(),
             recurrence: None,
             regression: None,
+            circumstances: fault.circumstances.clone(),
+            before_undo: None,
+            is_overtaken: false,
             landed: None,
             declined: Vec::new(),
             absorbs: false,
@@ -207,6 +221,8 @@ impl Incident {
             Event::Unsettled => turn.unsettled(),
             Event::Quiet => turn.quiet(),
             Event::SightLost => turn.sight_lost(),
+            Event::SightRegained => turn.sight_regained(),
+            Event::Edited(edits) => turn.edited(edits),
             Event::Counted(count) => turn.counted(count),
             Event::Regressed(fault, regression) => turn.regressed(fault, regression),
             Event::MadeGood(release) => turn.made_good(release),

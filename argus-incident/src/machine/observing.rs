@@ -1,13 +1,14 @@
 //! What looking at the subject does to an incident.
 
 use super::{Turn, milliseconds};
-use crate::{Fault, Resolution, Route, Stage};
+use crate::{Edit, Fault, Resolution, Route, Stage};
 
 /// Nobody was watching in a longer gap between two looks, so it does not count.
 const LONGEST_GAP_MS: u64 = 30_000;
 /// A rollout takes time, so a change has this long, or three grace periods, to take effect.
 const LEAST_PATIENCE_MS: u64 = 120_000;
 const MOST_SYMPTOMS: usize = 50;
+const MOST_EDITS: usize = 10;
 
 impl Turn<'_> {
     pub(super) fn seen(&mut self, fault: &Fault) {
@@ -58,8 +59,39 @@ impl Turn<'_> {
             }
             _ => {
                 self.hand_back();
-                self.resolve(Resolution::Recovered, "The fault went away.");
+                self.resolve(Resolution::Recovered, &self.how_it_ended());
             }
+        }
+    }
+
+    fn how_it_ended(&self) -> String {
+        let edits = &self.incident.circumstances.later_changes;
+        let own = edits.iter().rfind(|edit| edit.subject == self.incident.subject);
+        match own.filter(|edit| edit.what == Edit::DELETED).or(edits.last()) {
+            Some(last) if last.what == Edit::DELETED => format!("{last}."),
+            Some(last) => format!("The fault went away after this change: {last}."),
+            None => "The fault went away.".to_owned(),
+        }
+    }
+
+    pub(super) fn edited(&mut self, edits: &[Edit]) {
+        for edit in edits {
+            let known = &mut self.incident.circumstances.later_changes;
+            if known.contains(edit) || known.first().is_some_and(|oldest| edit.at < oldest.at) {
+                continue;
+            }
+            known.push(edit.clone());
+            known.drain(..known.len().saturating_sub(MOST_EDITS));
+            // Its own writes are in the history already.
+            if edit.manager.as_deref() != Some("argus") && edit.at >= self.incident.first_seen {
+                self.note(format!("Changed: {edit}."));
+            }
+        }
+    }
+
+    pub(super) fn sight_regained(&mut self) {
+        if !std::mem::replace(&mut self.incident.in_sight, true) {
+            self.note("In sight again.");
         }
     }
 
@@ -72,9 +104,7 @@ impl Turn<'_> {
     }
 
     fn look(&mut self, is_quiet: bool) {
-        if !std::mem::replace(&mut self.incident.in_sight, true) {
-            self.note("In sight again.");
-        }
+        self.sight_regained();
         let validation = &mut self.incident.validation;
         if let Some((then, was_quiet)) = validation.last_look.replace((self.now, is_quiet)) {
             let gap = Some(milliseconds(self.now.since(then))).filter(|ms| *ms <= LONGEST_GAP_MS);
@@ -125,6 +155,13 @@ impl Turn<'_> {
         incident.last_seen = incident.last_seen.max(self.now);
         (incident.severity, incident.subject) = (fault.severity(), fault.subject.clone());
         incident.workloads.clone_from(&fault.workloads);
+        let (known, now) = (&mut incident.circumstances, &fault.circumstances);
+        known.began_at = known.began_at.or(now.began_at);
+        known.pods = now.pods;
+        // An agent that has started again has forgotten the details.
+        if known.changes.len() < now.changes.len() && now.began_at == known.began_at {
+            known.changes.clone_from(&now.changes);
+        }
     }
 
     fn diagnose(&mut self, fault: &Fault) {

@@ -11,15 +11,16 @@ use crate::reading::{Fields, path};
 pub(super) static RULES: [Rule; 1] = [rule(
     "k8s_condition",
     "A resource's own status says that it is failing",
-    "Fires on conditions such as `Ready=False` and `Degraded=True`, at any depth of `status`, and on `status.health`. \
+    "Fires on conditions such as `Ready=False` and `Degraded=True`, at any depth of `status`, and on a `phase`, \
+     `state` or `health` that says so. \
      It ignores types whose polarity it does not know, a status that is behind the object's generation, and a suspended \
      object. A condition that says it is in progress has ten sustain periods.",
 )];
 
-const SHOULD_HOLD: [&str; 12] = [
-    "Ready",
-    "Available",
-    "Healthy",
+/// These speak for the whole resource.
+const OVERALL: [&str; 3] = ["Ready", "Available", "Healthy"];
+const SHOULD_HOLD: [&str; 10] = [
+    "Admitted",
     "Synced",
     "Accepted",
     "Programmed",
@@ -33,6 +34,18 @@ const SHOULD_HOLD: [&str; 12] = [
 /// A type that ends in one of these should not hold.
 const SHOULD_NOT_HOLD: [&str; 7] =
     ["Degraded", "Failed", "Failure", "Error", "Stalled", "Conflicted", "Unhealthy"];
+/// A state or a reason with one of these in it tells of a failure.
+const FAILURE: [&str; 9] = [
+    "aborted",
+    "fail",
+    "error",
+    "degraded",
+    "invalid",
+    "unhealthy",
+    "rejected",
+    "deadlineexceeded",
+    "_err",
+];
 const ON_PURPOSE: [&str; 7] =
     ["suspended", "paused", "disabled", "stopped", "completed", "scaledtozero", "hibernat"];
 const UNDER_WAY: [&str; 7] =
@@ -45,6 +58,7 @@ pub(super) fn check(Object { body, .. }: &Object, _: Duration) -> Vec<Trouble> {
         || !body.at("metadata.deletionTimestamp").is_null())
     {
         walk(body, "status", body.at("status"), 4, &mut found);
+        found.extend(state(body).filter(|_| found.is_empty()));
     }
     let health = body.at("status.health");
     if let state @ ("Degraded" | "Missing") = health.text("status") {
@@ -61,6 +75,67 @@ pub(super) fn check(Object { body, .. }: &Object, _: Duration) -> Vec<Trouble> {
     }
     found.truncate(10);
     found
+}
+
+fn tells_of_failure(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let is_denied =
+        text.starts_with("no") || text.contains("failover") || text.contains("failback");
+    FAILURE.iter().any(|word| text.contains(word)) && !is_denied
+}
+
+/// Many kinds have one word for their state, in `status` or in a part of it.
+fn state(body: &Value) -> Option<Trouble> {
+    let status = body.at("status");
+    let is_past = |key: &str| key.starts_with("last") || key.starts_with("previous");
+    let parts = status.entries().filter(|(key, _)| !is_past(key)).flat_map(|(key, part)| {
+        let place = path::join("status", key);
+        // A list of runs or of versions holds old failures too.
+        let is_current = ["status", "statuses"].iter().any(|end| key.to_lowercase().ends_with(end));
+        let items = part.items().filter(move |_| is_current).enumerate();
+        items
+            .map(|(at, item)| (format!("{place}[{at}]"), item))
+            .chain([(place.clone(), part)])
+            .collect::<Vec<_>>()
+    });
+    let mut places = [("status".to_owned(), status)].into_iter().chain(parts);
+    let (field, word, part) = places.find_map(|(place, part)| {
+        part.entries().find_map(|(key, value)| {
+            let name = key.to_lowercase();
+            let is_own = place == "status";
+            if is_own
+                && (name == "healthy" && value.as_bool() == Some(false)
+                    || name == "failuremessage" && !value.is_empty())
+            {
+                return Some((
+                    path::join(&place, key),
+                    if name == "healthy" { "false" } else { "set" },
+                    part,
+                ));
+            }
+            let is_state =
+                ["phase", "state", "status", "health"].iter().any(|end| name.ends_with(end));
+            let word = value.as_str().filter(|word| is_state && word.split(' ').count() <= 3)?;
+            let is_bad =
+                tells_of_failure(word) || name == "health" && word.eq_ignore_ascii_case("red");
+            // `status.health.status` has its own check.
+            (is_bad && place != "status.health").then(|| (path::join(&place, key), word, part))
+        })
+    })?;
+    let notes = ["message", "errorMessage", "failureMessage", "error", "reason", "failureReason"];
+    let said =
+        notes.iter().find_map(|key| part.get_str(key).or(status.get_str(key))).unwrap_or_default();
+    let trouble =
+        Trouble::new(&RULES[0], Warning, format!("`{field}` is {word}. {said}").trim_end());
+    Some(trouble.on(field).patience((!is_behind(body, status)).then_some(1)))
+}
+
+/// Whether a status, or a condition, was written for an earlier version of its object.
+fn is_behind(body: &Value, part: &Value) -> bool {
+    let observed = part.get("observedGeneration").or(body.at("status").get("observedGeneration"));
+    observed
+        .and_then(Value::as_i64)
+        .is_some_and(|it| it > 0 && it < body.int("metadata.generation"))
 }
 
 fn walk(body: &Value, place: &str, value: &Value, depth: u32, found: &mut Vec<Trouble>) {
@@ -88,15 +163,26 @@ fn walk(body: &Value, place: &str, value: &Value, depth: u32, found: &mut Vec<Tr
     }
 }
 
+fn is_well(status: &Value) -> bool {
+    let holds = |it: &Value| OVERALL.contains(&it.text("type")) && it.is_true("status");
+    status.at("conditions").items().any(holds)
+}
+
 fn judge(body: &Value, place: &str, parent: &Value, condition: &Value) -> Option<Trouble> {
     let (kind, reason) = (condition.text("type"), condition.text("reason"));
     let state = condition.at("status").to_string().to_lowercase();
     let says =
         |words: &[&str], text: &str| words.iter().any(|word| text.to_lowercase().contains(word));
-    let is_negative =
-        SHOULD_NOT_HOLD.iter().any(|end| kind.ends_with(end)) && !kind.starts_with("No");
+    let is_negative = (SHOULD_NOT_HOLD.iter().any(|end| kind.ends_with(end))
+        || kind.contains("Invalid"))
+        && !kind.starts_with("No");
     let is_bad = match state.as_str() {
-        "false" | "unknown" => SHOULD_HOLD.contains(&kind),
+        "false" | "unknown" if SHOULD_HOLD.contains(&kind) || OVERALL.contains(&kind) => true,
+        "false" if kind == "Progressing" => tells_of_failure(reason),
+        // A lesser condition counts unless the resource says that it is well all the same.
+        "false" if !is_negative && !is_well(parent) => {
+            tells_of_failure(reason) || kind.ends_with("Healthy")
+        }
         // Argo CD's conditions have no status: being listed means that they hold.
         "true" | "none" => is_negative,
         _ => false,
@@ -110,17 +196,14 @@ fn judge(body: &Value, place: &str, parent: &Value, condition: &Value) -> Option
     if !is_bad || says(&ON_PURPOSE, reason) || also_holds("Paused") {
         return None;
     }
-    let observed = condition
-        .get("observedGeneration")
-        .or(body.at("status").get("observedGeneration"))
-        .and_then(Value::as_i64);
-    let is_stale =
-        observed.is_some_and(|observed| observed > 0 && observed < body.int("metadata.generation"));
+    let is_stale = is_behind(body, condition);
     let is_under_way = state == "unknown"
         || says(&UNDER_WAY, reason)
             && !says(&["exceeded", "fail", "error"], reason)
             && !says(&["not found", "fail", "error"], condition.text("message"))
-        || !is_negative && (also_holds("Issuing") || also_holds("Progressing"));
+        || !is_negative
+            && !tells_of_failure(reason)
+            && (also_holds("Issuing") || also_holds("Progressing"));
     let shown = condition.get("status").map(|status| format!("={status}")).unwrap_or_default();
     let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
     let severity = if matches!(kind, "Ready" | "Available") { Critical } else { Warning };

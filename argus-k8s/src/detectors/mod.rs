@@ -1,11 +1,13 @@
 //! The rules for cluster objects. Each says what is wrong with an object now, and one probe
 //! decides when that has lasted long enough to be an alarm.
 
+mod batch;
 mod conditions;
 mod events;
-mod network;
+mod ingresses;
 mod objects;
 mod pods;
+mod services;
 mod sustained;
 mod workloads;
 
@@ -14,18 +16,25 @@ use std::time::Duration;
 use argus_core::{Category, Detector, Rule};
 
 use crate::reading::pod::WORKLOADS;
-pub(crate) use sustained::is_pending;
 use sustained::{Check, Sustained, Trouble};
+pub(crate) use sustained::{began_at, is_pending};
 
 /// The built-in detectors. A condition must last for `sustain` before it fires.
 pub fn detectors(sustain: Duration) -> Vec<Box<dyn Detector>> {
+    for_looks(sustain, false)
+}
+
+/// With `is_only_look`, a condition that does not say when it began is as old as its object.
+pub(crate) fn for_looks(sustain: Duration, is_only_look: bool) -> Vec<Box<dyn Detector>> {
     let detector = |rules, applies_to, check: Check| {
-        Box::new(Sustained { rules, applies_to, check, sustain }) as _
+        Box::new(Sustained { rules, applies_to, check, sustain, is_only_look }) as _
     };
     vec![
         detector(&pods::RULES[..], (|kind| kind == "Pod") as fn(&str) -> bool, pods::check),
         detector(&workloads::RULES, |kind| WORKLOADS.contains(&kind), workloads::check),
-        detector(&network::RULES, |kind| matches!(kind, "Service" | "Ingress"), network::check),
+        detector(&batch::RULES, |kind| kind == "CronJob", batch::check),
+        detector(&services::RULES, |kind| kind == "Service", services::check),
+        detector(&ingresses::RULES, |kind| kind == "Ingress", ingresses::check),
         detector(
             &conditions::RULES,
             |kind| !is_judged_by_state(kind) && kind != "Event",

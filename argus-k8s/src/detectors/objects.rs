@@ -1,4 +1,4 @@
-//! Nodes, claims, and deletions that do not end.
+//! Nodes, claims, budgets, and deletions that do not end.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use argus_core::{Object, Rule, Value};
 use super::{Trouble, rule};
 use crate::reading::{Fields, some_of};
 
-pub(super) static RULES: [Rule; 3] = [
+pub(super) static RULES: [Rule; 4] = [
     rule(
         "k8s_node_unhealthy",
         "A node is not ready, or is under pressure",
@@ -24,10 +24,15 @@ pub(super) static RULES: [Rule; 3] = [
         "An object is not going away",
         "Fires three sustain periods after its deletion was due. Find the controller that owns the finalizer.",
     ),
+    rule(
+        "k8s_budget_blocks",
+        "A disruption budget blocks a drain",
+        "A budget that allows no eviction although all its pods are well is an incident once one of them is on a cordoned node.",
+    ),
 ];
 
 pub(super) fn check(Object { subject, body, .. }: &Object, _: Duration) -> Vec<Trouble> {
-    let [node, claim, deletion] = &RULES;
+    let [node, claim, deletion, budget] = &RULES;
     if let Some(due) = body.time("metadata.deletionTimestamp") {
         let finalizers = some_of(
             body.at("metadata.finalizers").items().chain(body.at("spec.finalizers").items()),
@@ -67,6 +72,13 @@ pub(super) fn check(Object { subject, body, .. }: &Object, _: Duration) -> Vec<T
                 Trouble::new(claim, Warning, format!("The claim is {phase}."))
                     .since(body.time("metadata.creationTimestamp")),
             ]
+        }
+        ("PodDisruptionBudget", _)
+            if body.int("status.disruptionsAllowed") == 0
+                && (1..=body.int("status.currentHealthy"))
+                    .contains(&body.int("status.expectedPods")) =>
+        {
+            vec![Trouble::new(budget, Warning, "It allows no eviction.")]
         }
         _ => Vec::new(),
     }

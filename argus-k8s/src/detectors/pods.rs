@@ -5,6 +5,7 @@ use std::time::Duration;
 use argus_core::Severity::{Critical, Warning};
 use argus_core::{Object, Rule, Value};
 
+use super::sustained::SINCE;
 use super::{Trouble, rule};
 use crate::reading::Fields;
 use crate::reading::pod::{Container, containers};
@@ -57,7 +58,9 @@ pub(super) fn check(Object { body: pod, .. }: &Object, sustain: Duration) -> Vec
         "Succeeded" => return Vec::new(),
         "Failed" => {
             let ended = pod.condition("Ready").time("lastTransitionTime").or(created);
-            let is_owned = !pod.at("metadata.ownerReferences").is_empty();
+            // A Job's pod says why the Job failed, for as long as that is there.
+            let is_replaced =
+                pod.at("metadata.ownerReferences").items().any(|it| it.text("kind") != "Job");
             let said = format!(
                 "A pod failed. {} {}",
                 pod.text("status.reason"),
@@ -66,7 +69,7 @@ pub(super) fn check(Object { body: pod, .. }: &Object, sustain: Duration) -> Vec
             Trouble::new(failed, Warning, said)
                 .since(ended)
                 .patience(Some(0))
-                .until(ended.filter(|_| is_owned).map(|at| at + RECENT))
+                .until(ended.filter(|_| is_replaced).map(|at| at + RECENT))
         }
         _ if pod.text("spec.nodeName").is_empty() => {
             let is_gated = !pod.at("spec.schedulingGates").is_empty();
@@ -189,6 +192,12 @@ fn crash(pod: &Value, container: Container<'_>, sustain: Duration) -> Option<Tro
         .map(|start| start + probation(container, sustain));
     let is_final = pod.text("spec.restartPolicy") == "Never";
     let trouble = Trouble::new(&RULES[3], Critical, message).with("count", restarts.max(1));
+    // A pod may have run well for long, so the start of its loop is worked out from the back-off.
+    let pauses = (0..restarts.clamp(0, 10_000)).map(|restart| (10_u64 << restart.min(5)).min(300));
+    let runs = ran_for.min(RECENT) * u32::try_from(restarts.clamp(0, 10_000) + 1).unwrap_or(1);
+    let began = ending.time("finishedAt")? - (runs + Duration::from_secs(pauses.sum()));
+    let trouble = trouble
+        .with(SINCE, began.max(pod.time("status.startTime").unwrap_or_default()).to_string());
     Some(
         trouble
             .since(pod.time("status.startTime"))

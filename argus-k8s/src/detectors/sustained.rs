@@ -7,11 +7,19 @@ use argus_core::{
     probe,
 };
 
+use crate::reading::Fields;
+
 const PENDING: &str = "pending";
+pub(super) const SINCE: &str = "since";
 
 /// Whether a finding says that its object is unwell, but not yet for long enough.
 pub(crate) fn is_pending(finding: &Finding) -> bool {
     finding.evidence.get(PENDING).is_some()
+}
+
+/// When the condition of a finding began.
+pub(crate) fn began_at(finding: &Finding) -> Option<Timestamp> {
+    Timestamp::parse(finding.evidence.get_str(SINCE)?)
 }
 
 /// What is wrong with an object now. The duration is `sustain`.
@@ -21,6 +29,8 @@ pub(super) struct Trouble {
     finding: Finding,
     /// When it began, if the object says. Otherwise it counts from first sight.
     since: Option<Timestamp>,
+    /// Whether `since` is only the earliest that it can have begun.
+    is_guess: bool,
     /// When it ends by itself, if nothing more happens.
     until: Option<Timestamp>,
     /// How many times `sustain` it must last. `None` never fires, and only keeps an incident open.
@@ -30,7 +40,7 @@ pub(super) struct Trouble {
 impl Trouble {
     pub(super) fn new(rule: &Rule, severity: Severity, message: impl AsRef<str>) -> Self {
         let finding = rule.finding(severity, excerpt(&message.as_ref().replace('\n', " "), 500));
-        Self { finding, since: None, until: None, patience: Some(1) }
+        Self { finding, since: None, is_guess: false, until: None, patience: Some(1) }
     }
 
     pub(super) fn on(self, field: impl Into<String>) -> Self {
@@ -67,7 +77,12 @@ impl Trouble {
             .filter(|time| *time > now)
             .for_each(|time| sink.wake_at(time));
         sink.raise(match due.is_some_and(|due| due <= now) {
-            true => self.finding.clone(),
+            true => {
+                match self.since.filter(|_| !self.is_guess && began_at(&self.finding).is_none()) {
+                    Some(since) => self.finding.clone().with_evidence(SINCE, since.to_string()),
+                    None => self.finding.clone(),
+                }
+            }
             false => self
                 .finding
                 .clone()
@@ -82,6 +97,7 @@ pub(super) struct Sustained {
     pub(super) applies_to: fn(&str) -> bool,
     pub(super) check: Check,
     pub(super) sustain: Duration,
+    pub(super) is_only_look: bool,
 }
 
 impl Detector for Sustained {
@@ -94,9 +110,17 @@ impl Detector for Sustained {
             return probe(|_, _, _| {});
         }
         let (check, sustain, mut standing) = (self.check, self.sustain, Vec::<Trouble>::new());
+        let is_only_look = self.is_only_look;
         probe(move |now, signal, sink| {
+            let mut first_sight = now;
             let mut found = match signal {
-                Signal::Object(object) => check(object, sustain),
+                Signal::Object(object) => {
+                    if is_only_look {
+                        first_sight =
+                            object.body.time("metadata.creationTimestamp").unwrap_or_default();
+                    }
+                    check(object, sustain)
+                }
                 Signal::SightLost | Signal::End(_) => Vec::new(),
                 Signal::Tick => {
                     return standing.iter().for_each(|trouble| trouble.report(now, sustain, sink));
@@ -108,8 +132,11 @@ impl Detector for Sustained {
                 let earlier = standing
                     .iter()
                     .find(|e| e.finding.is_same(&trouble.finding) && e.patience.is_some());
-                trouble.since =
-                    trouble.since.or(earlier.and_then(|earlier| earlier.since)).or(Some(now));
+                trouble.is_guess = is_only_look && trouble.since.is_none();
+                trouble.since = trouble
+                    .since
+                    .or(earlier.and_then(|earlier| earlier.since))
+                    .or(Some(first_sight));
                 trouble.report(now, sustain, sink);
             }
             found.shrink_to_fit();

@@ -2,7 +2,7 @@
 
 use argus_core::{Value, excerpt};
 
-use super::{Diagnosis, Revisions, Scene, quoted_after};
+use super::{Diagnosis, Revisions, Scene, quoted_after, service};
 use crate::Action;
 use crate::reading::pod::spec_path;
 use crate::reading::{Fields, event_series, some_of};
@@ -115,13 +115,24 @@ fn explain(why: &str, holder: &Item, body: &Value, scene: &Scene<'_>) -> Diagnos
             .advise("Repair the webhook's server, or remove its configuration.");
         if let Some(owner) = owner {
             let hooks = owner.body();
-            let services = hooks.at("webhooks").items().map(|hook| hook.at("clientConfig.service"));
+            let failing = hooks.at("webhooks").items().filter(|it| it.text("name") == hook);
+            let services = failing.map(|hook| hook.at("clientConfig.service"));
             found.follows.extend(
                 services.map(|s| {
                     world.cluster.subject(s.get_str("namespace"), "Service", s.text("name"))
                 }),
             );
             found = found.on(format!("webhooks[{hook}].clientConfig")).rooted_in(&owner.subject);
+            let server = found.follows.first().and_then(|service| world.get(service));
+            if let Some(mut parked) =
+                server.and_then(|it| service::parked(it, &world.behind(it), world))
+            {
+                parked.add(format!(
+                    "It serves the admission webhook {hook} of {}, so no pod of {} can be created.",
+                    owner.subject.name, holder.subject.name
+                ));
+                found = parked;
+            }
         } else if kinds.iter().all(|kind| world.sees(kind)) {
             found = Diagnosis::new(0.8, format!("The admission webhook {hook} did not answer. It is gone now, but the controller is backing off."))
                 .advise("Restart the workload, or wait.")

@@ -1,33 +1,15 @@
 //! Containers that run and end, and what their logs say.
 
-use argus_core::{Value, excerpt};
+use argus_core::excerpt;
 
+use super::logs::add_log;
 use super::scene::Patient;
 use super::{Diagnosis, change, probes};
 use crate::Action;
-use crate::privacy::names_a_secret;
 use crate::reading::pod::{Container, containers};
-use crate::reading::{Fields, quantity};
+use crate::reading::{Fields, path, quantity};
 
 const MEBIBYTE: f64 = 1_048_576.0;
-const BAD_NEWS: [&str; 14] = [
-    "error",
-    "fatal",
-    "panic",
-    "exception",
-    "fail",
-    "denied",
-    "refused",
-    "invalid",
-    "not found",
-    "no such",
-    "cannot",
-    "can't",
-    "missing",
-    "read-only",
-];
-const NO_CONNECTION: [&str; 7] =
-    ["connect", "refused", "unreachable", "timeout", "timed out", "waiting for", "bad address"];
 
 pub(super) fn diagnose(patient: &Patient<'_>, container: Container<'_>) -> Diagnosis {
     let (ending, name) = (container.ending(), container.name);
@@ -86,22 +68,18 @@ pub(super) fn diagnose(patient: &Patient<'_>, container: Container<'_>) -> Diagn
             .on(patient.field(&container.path()))
             .advise("Correct what the log names."),
     };
-    add_log(patient, container, true, &mut found);
     found.menu.push(Action::Restart);
+    add_log(patient, container, true, &mut found);
     found.command(&["logs", &patient.item.subject.name, "-c", name])
 }
 
 pub(super) fn endless_init(patient: &Patient<'_>, container: Container<'_>) -> Diagnosis {
     let mut found =
         Diagnosis::new(0.4, format!("Init container {} does not finish.", container.name))
-            .on(patient.field(&container.path()));
+            .on(patient.field(&container.path()))
+            .advise("Provide what it waits for.");
     add_log(patient, container, false, &mut found);
-    found.advise("Provide what it waits for.").command(&[
-        "logs",
-        &patient.item.subject.name,
-        "-c",
-        container.name,
-    ])
+    found.command(&["logs", &patient.item.subject.name, "-c", container.name])
 }
 
 pub(super) fn failed(patient: &Patient<'_>) -> Diagnosis {
@@ -145,120 +123,26 @@ fn out_of_memory(patient: &Patient<'_>, container: Container<'_>, confidence: f6
     let raised = format!("{}Mi", (size * if size < 256.0 { 4.0 } else { 2.0 }).max(64.0).ceil());
     let how =
         if confidence > 0.9 { "is OOMKilled" } else { "is killed (code 137), probably for memory" };
+    let is_its_own = !path::get(&patient.holder.body(), &field).is_null();
+    let ranges = patient.scene.world.all(patient.namespace(), "LimitRange");
+    let origin = match patient.pod.annotation("kubernetes.io/limit-ranger") {
+        _ if is_its_own || !crate::remedy::is_editable(&patient.holder.subject.kind) => {
+            String::new()
+        }
+        Some(_) => {
+            let names: String = ranges.map(|it| format!(" {}", it.subject.name)).collect();
+            format!(" Its template sets none: that is the default of the LimitRange{names}.")
+        }
+        None => " Its template sets none, so an admission webhook added it.".to_owned(),
+    };
     Diagnosis::new(
         confidence,
         format!(
-            "Container {} {how}: it needs more than its memory limit of {limit}.",
+            "Container {} {how}: it needs more than its memory limit of {limit}.{origin}",
             container.name
         ),
     )
     .on(&field)
     .advise("Raise the limit, or find out why the program needs more.")
     .fix(Some(Action::SetResources(vec![change(field, limit, raised)])))
-}
-
-/// Quotes the line that says most, and follows it to a setting or to another Service.
-pub(super) fn add_log(
-    patient: &Patient<'_>,
-    container: Container<'_>,
-    of_ended_run: bool,
-    found: &mut Diagnosis,
-) {
-    let message = if of_ended_run {
-        patient.without_secrets(container, container.ending().text("message"))
-    } else {
-        String::new()
-    };
-    let log = if message.is_empty() { patient.log(container, of_ended_run) } else { Ok(message) };
-    let lines: Vec<&str> = log
-        .iter()
-        .flat_map(|log| log.lines())
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .collect();
-    let has =
-        |line: &str, words: &[&str]| words.iter().any(|word| line.to_lowercase().contains(word));
-    let telling = lines.iter().rposition(|line| has(line, &BAD_NEWS) && !line.starts_with("at "));
-    let Some(at) = telling.or(lines.len().checked_sub(1)) else {
-        found.explanation += &log.map_or_else(
-            |why| format!(" Its log cannot be read: {}.", excerpt(&why, 120)),
-            |_| " Its log is empty.".to_owned(),
-        );
-        return;
-    };
-    // A closing "failed, exiting" often follows the line that says why.
-    let from = at
-        .checked_sub(1)
-        .filter(|before| {
-            has(lines[*before], &BAD_NEWS) && lines[*before].len() + lines[at].len() < 200
-        })
-        .unwrap_or(at);
-    let line = lines[from..=at].join(" / ");
-    let words: Vec<&str> =
-        line.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
-    let is_named = |variable: &&Value| {
-        let (name, value) = (variable.text("name"), variable.text("value"));
-        !names_a_secret(name)
-            && !value.is_empty()
-            && (words.contains(&name) || value.len() > 5 && line.contains(value))
-    };
-    if let Some(variable) = container.spec.at("env").items().find(is_named) {
-        let (name, value) =
-            (variable.text("name"), patient.without_secrets(container, variable.text("value")));
-        found.explanation += &format!(" The variable {name} is \"{}\".", excerpt(&value, 60));
-        (found.field, found.confidence) =
-            (Some(patient.field_of(container, &format!("env[{name}].value"))), 0.8);
-    } else if has(&line, &["read-only file system"])
-        && container.spec.is_true("securityContext.readOnlyRootFilesystem")
-    {
-        found.explanation += " `readOnlyRootFilesystem` is true.";
-        (found.field, found.confidence) =
-            (Some(patient.field_of(container, "securityContext.readOnlyRootFilesystem")), 0.85);
-    } else if telling.is_some() {
-        found.confidence = found.confidence.max(0.7);
-    }
-    found.explanation +=
-        &format!(" Its log says: \"{}\".", excerpt(&line, 220).trim_end_matches('.'));
-    if let Some((variable, map)) = from_config_map(patient, container, &words) {
-        found.add(format!("{variable} comes from the ConfigMap {map}."));
-    }
-    if has(&line, &NO_CONNECTION) {
-        let services = patient
-            .scene
-            .world
-            .all(patient.namespace(), "Service")
-            .filter(|service| words.contains(&&*service.subject.name));
-        let is_its_own = |service: &&crate::seeing::Item| {
-            crate::reading::selects(
-                service.body().at("spec.selector"),
-                patient.pod.at("metadata.labels"),
-            )
-        };
-        found.follows.extend(
-            services.filter(|service| !is_its_own(service)).map(|service| service.subject.clone()),
-        );
-    }
-}
-
-/// The first of `words` that is a variable which the container gets from a ConfigMap, and that map.
-fn from_config_map<'a>(
-    patient: &Patient<'_>,
-    container: Container<'a>,
-    words: &[&'a str],
-) -> Option<(&'a str, &'a str)> {
-    let by_key = container.spec.at("env").items().find_map(|variable| {
-        let map = variable.at("valueFrom.configMapKeyRef").get_str("name")?;
-        words.contains(&variable.text("name")).then(|| (variable.text("name"), map))
-    });
-    by_key.or_else(|| {
-        container.spec.at("envFrom").items().find_map(|source| {
-            let name = source.at("configMapRef").get_str("name")?;
-            let map = patient.scene.world.find(patient.namespace(), "ConfigMap", name)?.body();
-            let is_key = |word: &&&str| {
-                word.strip_prefix(source.text("prefix"))
-                    .is_some_and(|key| map.at("data").get(key).is_some())
-            };
-            Some((*words.iter().find(is_key)?, name))
-        })
-    })
 }

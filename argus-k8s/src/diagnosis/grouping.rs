@@ -31,6 +31,7 @@ pub(crate) fn group<'a>(
         }
         unwell.insert(subject.clone());
     }
+    share_roots(&mut diagnosed);
     let roots: Vec<_> =
         diagnosed.keys().map(|subject| root_of(subject, &diagnosed, &unwell)).collect();
     let mut by_root = BTreeMap::<Subject, Vec<_>>::new();
@@ -48,6 +49,19 @@ pub(crate) fn group<'a>(
         groups.push(Group { key: root.to_string(), root, diagnosis, cases });
     }
     (groups, unwell)
+}
+
+/// One caller of a Service that is missing may have the wrong name. Several miss the Service.
+fn share_roots(diagnosed: &mut BTreeMap<&Subject, (Diagnosis, Case<'_>)>) {
+    let wanted: Vec<Subject> =
+        diagnosed.values().filter_map(|(it, _)| it.shared_root.clone()).collect();
+    for (diagnosis, _) in diagnosed.values_mut().filter(|(it, _)| it.root.is_none()) {
+        let is_shared = |root: &&Subject| wanted.iter().filter(|other| other == root).count() > 1;
+        if let Some(root) = diagnosis.shared_root.as_ref().filter(is_shared).cloned() {
+            (diagnosis.root, diagnosis.field, diagnosis.fix) = (Some(root), None, None);
+            diagnosis.menu.clear();
+        }
+    }
 }
 
 /// The built-in findings by object. Each of a plugin's rules is a group of its own.
@@ -109,15 +123,23 @@ fn root_of(
     loop {
         let here = *path.last()?;
         let (diagnosis, _) = diagnosed.get(here)?;
-        let causes = || diagnosis.follows.iter().filter(|cause| *cause != here);
+        // A cause that has been checked stands, whatever else is wrong on the way.
+        let is_checked = diagnosis.fixes_root;
+        let causes = || diagnosis.follows.iter().filter(|cause| *cause != here && !is_checked);
         match causes().find(|cause| diagnosed.contains_key(cause)) {
             // Objects that blame each other are one incident, whichever the walk starts from.
             Some(cause) if path.contains(&cause) => {
                 let cycle = path.iter().skip_while(|subject| **subject != cause);
-                return cycle.min().map(|first| ((*first).clone(), usize::from(*first != start)));
+                // A Service only passes its workload's fault on.
+                let first = cycle.min_by_key(|subject| (subject.kind == "Service", **subject));
+                return first.map(|first| ((*first).clone(), usize::from(*first != start)));
             }
             Some(cause) => path.push(cause),
-            None if causes().any(|cause| unwell.contains(cause)) => return None,
+            None if diagnosis.is_outdated && !is_checked
+                || causes().any(|cause| unwell.contains(cause)) =>
+            {
+                return None;
+            }
             None => return Some((diagnosis.root.clone().unwrap_or(here.clone()), path.len() - 1)),
         }
     }

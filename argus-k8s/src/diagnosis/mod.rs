@@ -1,9 +1,16 @@
 //! From findings to causes, with no model: one file for each family of faults.
 
+mod access;
 mod admission;
+mod batch;
+mod budgets;
+mod configuration;
 mod crash;
+mod dependencies;
 mod grouping;
+mod logs;
 mod probes;
+mod references;
 mod revisions;
 mod scene;
 mod scheduling;
@@ -12,17 +19,19 @@ mod starting;
 mod storage;
 mod workload;
 
-use argus_core::{Finding, Subject, Value};
+use argus_core::{Finding, Subject, Timestamp, Value};
 
+pub(crate) use configuration::config_maps_of;
 pub(crate) use grouping::{Group, group};
 pub(crate) use revisions::Revisions;
 pub(crate) use scene::{LogKey, Scene};
+pub(crate) use workload::is_held_back;
 
 use crate::Action;
-use crate::detectors::is_judged_by_state;
+use crate::detectors::{began_at, is_judged_by_state};
 use crate::reading::Fields;
 use crate::reading::pod::WORKLOADS;
-use crate::seeing::Item;
+use crate::seeing::{Item, World};
 
 /// An object, with the findings on it, on its parts and on their events.
 pub(crate) struct Case<'a> {
@@ -33,6 +42,14 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     fn alarms(&self) -> impl Iterator<Item = (&'a Item, &'a Finding)> {
         self.findings.iter().copied().filter(|(_, finding)| finding.fires())
+    }
+
+    /// When its first alarm began.
+    pub(crate) fn began_at(&self) -> Option<Timestamp> {
+        self.alarms()
+            .filter(|(item, _)| item.subject.kind != "Event")
+            .filter_map(|(_, it)| began_at(it))
+            .min()
     }
 
     fn alarm(&self, rule: &str) -> Option<&'a Finding> {
@@ -59,7 +76,15 @@ pub(crate) struct Diagnosis {
     /// What needs changing, if that is not the case's own object.
     root: Option<Subject>,
     /// If one of these is unwell, this is its consequence.
-    follows: Vec<Subject>,
+    pub(crate) follows: Vec<Subject>,
+    /// The root, if another case names it too: an object that neither of them can find.
+    shared_root: Option<Subject>,
+    /// Whether the cause has been put right since the failure, so that the next try may work.
+    is_outdated: bool,
+    /// Whether it lacks a log that may yet come.
+    pub(crate) is_incomplete: bool,
+    /// Whether `fix` changes the root, and not the object that suffers.
+    fixes_root: bool,
     pub(crate) field: Option<String>,
     pub(crate) explanation: String,
     pub(crate) confidence: f64,
@@ -107,6 +132,16 @@ impl Diagnosis {
     fn rooted_in(self, root: &Subject) -> Self {
         Self { root: Some(root.clone()), ..self }
     }
+
+    /// The object that its actions change.
+    pub(crate) fn target<'a>(&self, sufferer: &'a Item, world: &'a World) -> &'a Item {
+        let root = self.root.as_ref().filter(|_| self.fixes_root);
+        root.and_then(|root| world.get(root)).unwrap_or(sufferer)
+    }
+
+    fn fix_root(self, fix: Option<Action>) -> Self {
+        Self { fix, fixes_root: true, ..self }
+    }
 }
 
 fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
@@ -123,9 +158,13 @@ fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
         return found.into();
     }
     match kind {
+        _ if scene.world.is_orphan(case.holder) => Verdict::Healthy,
         _ if is_part => workload::diagnose(case, scene),
         "Service" => service::diagnose(case, scene),
         "PersistentVolumeClaim" => storage::diagnose(case, scene),
+        "PodDisruptionBudget" if case.findings.iter().all(|(_, it)| it.kind != "k8s_condition") => {
+            budgets::diagnose(case, scene)
+        }
         _ => any_other(case, scene),
     }
 }
@@ -156,7 +195,7 @@ fn any_other(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
     };
     let mut found = as_reported(main).advise(match &*subject.kind {
         "Node" => "Look at the kubelet and the machine. Drain the node if it will not recover.",
-        "Ingress" => "Correct the backend, or create the Service.",
+        "Ingress" => "Correct the name, or create what it names.",
         _ => "Its controller reports this. Correct what the message names, or read the controller's log.",
     });
     if main.kind == "k8s_warning_event" {
@@ -185,6 +224,7 @@ fn any_other(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
         }
     }
     found.follows.extend(scene.managed_by(case.holder, &body));
+    references::correct(&mut found, case.holder, scene.world);
     found.into()
 }
 

@@ -2,15 +2,17 @@
 
 use argus_core::excerpt;
 
+use super::logs::add_log;
 use super::scene::Patient;
 use super::{Diagnosis, change};
 use crate::Action;
+use crate::reading::clue::is_bad_news;
 use crate::reading::pod::{Container, containers};
 use crate::reading::{Fields, event_series, only, some_of};
 
 pub(super) fn readiness(patient: &Patient<'_>, container: Container<'_>) -> Diagnosis {
     let is_starting = container.status.at("started").as_bool() == Some(false);
-    explain(patient, container, if is_starting { "Startup" } else { "Readiness" }, "is never ready")
+    explain(patient, container, if is_starting { "Startup" } else { "Readiness" }, false)
 }
 
 /// The fault of the probe that has the container killed, if one does.
@@ -32,10 +34,16 @@ pub(super) fn killer(patient: &Patient<'_>, container: Container<'_>) -> Option<
             && ended.since(began).as_secs() + 1 >= budget.unsigned_abs()
     };
     let kind = ["Startup", "Liveness"].into_iter().find(was_killed)?;
-    Some(explain(patient, container, kind, "is killed and restarted"))
+    Some(explain(patient, container, kind, true))
 }
 
-fn explain(patient: &Patient<'_>, container: Container<'_>, kind: &str, effect: &str) -> Diagnosis {
+fn explain(
+    patient: &Patient<'_>,
+    container: Container<'_>,
+    kind: &str,
+    is_killed: bool,
+) -> Diagnosis {
+    let effect = if is_killed { "is killed and restarted" } else { "is never ready" };
     let name = format!("{}Probe", kind.to_lowercase());
     let probe = container.spec.at(&name);
     let said = patient.said(Some(container), "Unhealthy", kind).unwrap_or_default();
@@ -49,6 +57,11 @@ fn explain(patient: &Patient<'_>, container: Container<'_>, kind: &str, effect: 
         kind.to_lowercase()
     );
     let field = |below: &str| patient.field_of(container, &format!("{name}.{below}"));
+    let has_bad_news = || {
+        patient
+            .log(container, is_killed)
+            .is_ok_and(|log| log.lines().rev().take(5).any(is_bad_news))
+    };
     let is_refused = said.contains("connection refused");
     if let Some((path, port)) = container.probe_port(&name) {
         let declared: Vec<_> = container
@@ -78,6 +91,15 @@ fn explain(patient: &Patient<'_>, container: Container<'_>, kind: &str, effect: 
         }
     }
     let path = probe.at("httpGet.path");
+    // The path is served, and the program says that it is unwell. Its log says why.
+    if let Some((_, status)) = said.split_once("statuscode: ").filter(|(_, it)| it.starts_with('5'))
+    {
+        let mut found = Diagnosis::new(0.5, format!("{lead} gets the status {}.", status.trim()))
+            .on(patient.field(&container.path()))
+            .advise("Find out why the program reports itself unwell.");
+        add_log(patient, container, is_killed, &mut found);
+        return found;
+    }
     if let Some((_, status)) = said.split_once("statuscode: ") {
         let others = ["readinessProbe", "livenessProbe", "startupProbe"]
             .into_iter()
@@ -116,18 +138,23 @@ fn explain(patient: &Patient<'_>, container: Container<'_>, kind: &str, effect: 
             container,
             &command.items().map(ToString::to_string).collect::<Vec<_>>().join(" "),
         );
-        let found = Diagnosis::new(
+        let mut found = Diagnosis::new(
             0.75,
             format!(
                 "{lead} runs `{}`, which fails. {}",
                 excerpt(&command, 120),
                 excerpt(&said, 160)
             ),
-        );
-        return found.on(field("exec.command")).advise("Correct the command, or what it checks.");
+        )
+        .on(field("exec.command"))
+        .advise("Correct the command, or what it checks.");
+        if has_bad_news() {
+            add_log(patient, container, is_killed, &mut found);
+        }
+        return found;
     }
     let port = container.probe_port(&name).map(|(_, port)| port.to_string()).unwrap_or_default();
-    if is_refused && kind != "Readiness" {
+    if is_refused && kind != "Readiness" && !has_bad_news() {
         let (delay, period, tries) = (
             probe.int("initialDelaySeconds"),
             probe.int("periodSeconds"),
@@ -136,8 +163,16 @@ fn explain(patient: &Patient<'_>, container: Container<'_>, kind: &str, effect: 
         let timing = format!(
             "`initialDelaySeconds` {delay}, `periodSeconds` {period}, `failureThreshold` {tries}"
         );
+        // How long it needs is unknown, and a program that starts sooner loses nothing.
+        let enough = (4 * (delay + period * tries)).clamp(120, 1800);
+        let (setting, more) = match kind {
+            "Startup" => ("failureThreshold", enough / period.max(1)),
+            _ => ("initialDelaySeconds", enough),
+        };
+        let fix = Action::GiveTime(change(field(setting), probe.at(setting), more));
         return Diagnosis::new(0.7, format!("{lead} finds nothing on the port {port} before it gives up ({timing}). The program may need longer to start."))
-            .on(field("initialDelaySeconds"))
+            .on(field(setting))
+            .fix(Some(fix).filter(|_| more > probe.int(setting)))
             .advise("Add a startup probe, or give the program more time.");
     }
     let why = if said.contains("Timeout") || said.contains("timeout") {
@@ -147,7 +182,8 @@ fn explain(patient: &Patient<'_>, container: Container<'_>, kind: &str, effect: 
     };
     let mut found =
         Diagnosis::new(0.6, format!("{lead} fails on the port {port}: {}.", excerpt(&why, 120)))
-            .on(patient.field_of(container, &name));
-    super::crash::add_log(patient, container, false, &mut found);
-    found.advise("Check that the program listens on that port, on every address.")
+            .on(patient.field_of(container, &name))
+            .advise("Check that the program listens on that port, on every address.");
+    add_log(patient, container, is_killed, &mut found);
+    found
 }

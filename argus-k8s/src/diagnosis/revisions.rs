@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use argus_core::{Change, Timestamp, Value, excerpt};
+use argus_core::{Change, Timestamp, Value};
 
 use super::{Diagnosis, Scene};
-use crate::reading::path::{differences, short};
-use crate::reading::{Fields, some_of, spoken};
+use crate::reading::Fields;
+use crate::reading::path::{differences, tell};
 use crate::seeing::{Item, World};
 use crate::{Action, privacy};
 
@@ -69,20 +69,31 @@ impl Revisions {
 
     /// What the last rollout changed, in a sentence. It quotes no secret.
     pub(crate) fn account(&self, redactor: &argus_watch::Redactor) -> Option<String> {
+        Some(format!("Revision {} {}.", self.0.first()?.number, self.last_change(redactor)?.1))
+    }
+
+    /// When the last rollout began, and what it did.
+    pub(crate) fn last_change(
+        &self,
+        redactor: &argus_watch::Redactor,
+    ) -> Option<(Timestamp, String)> {
         let (current, earlier) = (self.0.first()?, self.earlier()?);
         let [new, old] =
             [current, earlier].map(|revision| privacy::manifest(redactor, &revision.template));
-        let what = match &differences("spec.template", &old, &new)[..] {
-            [] => return None,
-            [one] => format!(
-                "`{}` from {} to {}",
-                short(&one.field),
-                excerpt(&spoken(&one.old), 70),
-                excerpt(&spoken(&one.new), 70)
-            ),
-            several => some_of(several.iter().map(|change| format!("`{}`", short(&change.field)))),
+        Some((
+            current.made_at.unwrap_or_default(),
+            tell(&differences("spec.template", &old, &new))?,
+        ))
+    }
+
+    /// When the pods' template last changed in more than a mark that restarts them.
+    pub(crate) fn changed_at(&self) -> Option<Timestamp> {
+        let is_real = |pair: &&[Revision]| {
+            !differences("spec.template", &pair[0].template, &pair[1].template)
+                .iter()
+                .all(only_restarts)
         };
-        Some(format!("Revision {} changed {what}.", current.number))
+        self.0.windows(2).find(is_real).and_then(|pair| pair[0].made_at)
     }
 
     /// Adds what changed, and prefers going back where the earlier revision is known to work.
@@ -122,8 +133,7 @@ impl Revisions {
                 found.fix = Some(Action::SetImage(image.clone()))
             }
             // A lack of room says nothing against a release.
-            _ if earlier.is_serving
-                && found.fix.is_none()
+            _ if found.fix.is_none()
                 && (is_near
                     || !field.contains("resources.requests")
                         && !field.ends_with("tolerations")) =>

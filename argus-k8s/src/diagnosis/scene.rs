@@ -1,6 +1,6 @@
 //! What a diagnosis may look at.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ pub(crate) struct LogKey {
     pub(crate) pod: Subject,
     pub(crate) container: String,
     pub(crate) is_previous: bool,
+    pub(crate) has_ended: bool,
     run: String,
 }
 
@@ -30,9 +31,20 @@ pub(crate) struct Scene<'a> {
     pub(crate) logs: &'a BTreeMap<LogKey, Result<String, String>>,
     /// Diagnosis does no I/O, so it notes the logs that it wants, and is run again with them.
     pub(crate) wanted_logs: RefCell<BTreeSet<LogKey>>,
+    /// The Services by their cluster IP, once one has been asked for.
+    pub(crate) addresses: OnceCell<BTreeMap<String, Subject>>,
 }
 
 impl Scene<'_> {
+    pub(super) fn service_with_address(&self, address: &str) -> Option<&Subject> {
+        let entry = |service: &Item| {
+            (service.body().text("spec.clusterIP").to_owned(), service.subject.clone())
+        };
+        self.addresses
+            .get_or_init(|| self.world.everywhere("Service").map(entry).collect())
+            .get(address)
+    }
+
     /// What `holder` owns, applies or waits for, so that its own failure may be only their echo.
     pub(super) fn managed_by(&self, holder: &Item, body: &Value) -> Vec<Subject> {
         let cluster = &self.world.cluster;
@@ -87,6 +99,8 @@ pub(super) struct Patient<'a> {
     pub(super) item: &'a Item,
     pub(super) pod: Value,
     pub(super) events: Vec<Value>,
+    /// When its workload began to fail.
+    pub(super) began_at: Timestamp,
 }
 
 impl Patient<'_> {
@@ -131,6 +145,10 @@ impl Patient<'_> {
         of_ended_run: bool,
     ) -> Result<String, String> {
         let ending = container.ending();
+        let fit = |text: &str| privacy::log(self.scene.redactor, &self.pod, container, text);
+        if of_ended_run && !ending.text("message").is_empty() {
+            return Ok(fit(ending.text("message")));
+        }
         let run = if of_ended_run {
             ending.text("containerID")
         } else {
@@ -140,11 +158,11 @@ impl Patient<'_> {
             pod: self.item.subject.clone(),
             container: container.name.to_owned(),
             is_previous: of_ended_run && !container.status.at("state.running").is_null(),
-            run: format!("{run}{of_ended_run}"),
+            has_ended: of_ended_run,
+            run: run.to_owned(),
         };
         let log = self.scene.logs.get(&key).cloned();
         self.scene.wanted_logs.borrow_mut().insert(key);
-        log.unwrap_or(Err("it has not been fetched yet".to_owned()))
-            .map(|log| self.without_secrets(container, &log))
+        log.unwrap_or(Err("it has not been fetched yet".to_owned())).map(|log| fit(&log))
     }
 }

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use argus_core::{Value, excerpt};
+use argus_incident::Edit;
 
 use super::scene::Patient;
 use super::{Diagnosis, change, storage};
 use crate::Action;
 use crate::reading::path::{self, join};
 use crate::reading::pod::containers;
-use crate::reading::{Fields, is_typo, quantity, some_of};
+use crate::reading::{Fields, is_typo, only, quantity, selects, some_of};
 use crate::seeing::{Item, World};
 
 /// What the scheduler's message says, the field that it is about, and what to do.
@@ -241,4 +242,59 @@ pub(super) fn misspelt_selector(holder: &Item, world: &World) -> Option<Diagnosi
         let found = Diagnosis::new(0.85, format!("`nodeSelector` asks for {key}={value}, which no node has, so it runs nowhere. The nodes have {near_key}={near}."));
         Some(found.on(join("spec.template.spec.nodeSelector", key)).advise("Correct the selector."))
     })
+}
+
+/// Pods that wait because nodes have failed, or have been closed to them, are those nodes' victims.
+pub(super) fn blame_nodes(patient: &Patient<'_>, found: &mut Diagnosis) {
+    let (world, message) =
+        (patient.scene.world, patient.pod.condition("PodScheduled").text("message"));
+    if found.fix.is_some()
+        || found.root.is_some()
+        || !["untolerated taint", "were unschedulable"].iter().any(|it| message.contains(it))
+    {
+        return;
+    }
+    let is_wanted = |node: &&Item| {
+        selects(patient.pod.at("spec.nodeSelector"), node.body().at("metadata.labels"))
+    };
+    let nodes: Vec<&Item> = world.all(None, "Node").filter(is_wanted).collect();
+    let is_tainted_for_health = |node: &&&Item| {
+        let is_by_state = |taint: &Value| {
+            ["not-ready", "unreachable", "pressure"]
+                .iter()
+                .any(|it| taint.text("key").ends_with(it))
+        };
+        node.body().at("spec.taints").items().any(is_by_state)
+    };
+    found
+        .follows
+        .extend(nodes.iter().filter(is_tainted_for_health).map(|node| node.subject.clone()));
+    let closing = |node: &&Item| {
+        let is_of_taints = |edit: &&Edit| {
+            edit.what.contains("taints") && edit.at <= patient.began_at + Duration::from_secs(2)
+        };
+        let body = node.body();
+        match world.record.of(&node.subject).iter().rfind(is_of_taints) {
+            _ if body.is_true("spec.unschedulable") => {
+                Some((node.subject.clone(), "is cordoned".to_owned(), "spec.unschedulable"))
+            }
+            Some(_) if !body.at("spec.taints").is_empty() => {
+                let keys = some_of(body.at("spec.taints").items().map(|taint| taint.text("key")));
+                Some((node.subject.clone(), format!("was given the taint {keys}"), "spec.taints"))
+            }
+            _ => None,
+        }
+    };
+    if let Some((node, what, field)) = only(nodes.iter().filter_map(closing)) {
+        let explanation = format!(
+            "The node {} {what}, and no other takes the pods of {}.",
+            node.name, patient.holder.subject.name
+        );
+        let earlier = std::mem::take(&mut found.explanation);
+        *found = Diagnosis { explanation, ..found.clone() }
+            .on(field)
+            .rooted_in(&node)
+            .advise("Open the node again, or add another.");
+        found.add(earlier);
+    }
 }

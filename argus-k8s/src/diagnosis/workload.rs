@@ -4,8 +4,8 @@ use argus_core::{Finding, Timestamp, Value};
 
 use super::scene::Patient;
 use super::{
-    Case, Diagnosis, Revisions, Scene, Verdict, admission, as_reported, crash, probes, scheduling,
-    starting, unless_only_events,
+    Case, Diagnosis, Revisions, Scene, Verdict, admission, as_reported, batch, crash, probes,
+    scheduling, starting, unless_only_events,
 };
 use crate::Action;
 use crate::detectors::is_pending;
@@ -42,8 +42,13 @@ pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
     }
     let revisions = Revisions::of(holder, world);
     if let Some((item, finding)) = representative(case, &revisions, world) {
-        let patient = Patient { scene, holder, item, pod: item.body(), events: world.events(item) };
+        let began_at = case.began_at().unwrap_or(scene.now);
+        let patient =
+            Patient { scene, holder, item, pod: item.body(), events: world.events(item), began_at };
         return examine(&patient, finding, &revisions).map_or(Verdict::Settling, Verdict::from);
+    }
+    if let Some(blocks) = case.alarm("k8s_job_blocks").filter(|_| case.alarms().count() == 1) {
+        return batch::diagnose(holder, blocks, scene);
     }
     let own = ["k8s_job_failed", "k8s_rollout_stalled", "k8s_replicas_short"]
         .into_iter()
@@ -146,6 +151,12 @@ fn examine(patient: &Patient<'_>, finding: &Finding, revisions: &Revisions) -> O
         !node.body().condition("Ready").is_true("status") || pod.text("status.reason") == "Evicted"
     };
     found.follows.extend(node.filter(is_to_blame).map(|node| node.subject.clone()));
+    if finding.kind == "k8s_unschedulable" {
+        scheduling::blame_nodes(patient, &mut found);
+    }
+    if found.fixes_root {
+        return Some(found);
+    }
     if revisions.is_current(pod) {
         revisions.weigh_in(&mut found, scene);
     } else if holder.subject.kind == "StatefulSet" && !is_held_back(&holder.body()) {
@@ -160,7 +171,7 @@ fn examine(patient: &Patient<'_>, finding: &Finding, revisions: &Revisions) -> O
 }
 
 /// Someone has chosen which pods get the new template.
-fn is_held_back(set: &Value) -> bool {
+pub(crate) fn is_held_back(set: &Value) -> bool {
     set.text("spec.updateStrategy.type") == "OnDelete"
         || set.int("spec.updateStrategy.rollingUpdate.partition") > 0
 }

@@ -7,7 +7,6 @@ use argus_incident::{Fault, Symptom};
 
 use super::Observer;
 use crate::diagnosis::{Group, LogKey, Scene, group};
-use crate::now;
 use crate::reading::pod::{WORKLOADS, containers};
 use crate::remedy::{Adviser, exported_applications, foreign_application};
 use crate::seeing::Item;
@@ -22,9 +21,10 @@ impl Observer {
             world,
             redactor,
             logs,
-            now: now(),
+            now: self.feed.now(),
             sustain: self.sustain,
             wanted_logs: Default::default(),
+            addresses: Default::default(),
         };
         let adviser =
             Adviser { world, redactor, elsewhere, sources, repositories: &options.repositories };
@@ -32,10 +32,15 @@ impl Observer {
         groups.retain(|group| !self.is_ignored(group));
         let (mut faults, mut menus, mut wanted, mut explained) =
             (Vec::new(), std::collections::BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut standing, mut incomplete) = (Vec::new(), Vec::new());
         for group in &groups {
             let Some(holder) = group.cases.first().map(|case| case.holder) else { continue };
             let mut fault = self.write_up(group);
             fault.recommendation = adviser.recommend(&group.diagnosis, holder, &group.root);
+            let (recent, holder) = (self.recent_of(group), group.diagnosis.target(holder, world));
+            fault.circumstances = self.circumstances(group, &recent);
+            standing.push((group.key.clone(), recent));
+            incomplete.extend(group.diagnosis.is_incomplete.then(|| group.key.clone()));
             faults.push(fault);
             menus.insert(
                 holder.subject.clone(),
@@ -44,11 +49,14 @@ impl Observer {
             wanted.extend(foreign_application(holder, world));
             explained.extend(group.cases.iter().map(|case| &case.holder.subject));
         }
-        let undecided = unwell.iter().filter(|subject| !explained.contains(subject)).count();
+        let undecided =
+            unwell.iter().filter(|subject| !explained.contains(subject)).cloned().collect();
         let (wanted_logs, exported) = (scene.wanted_logs.take(), exported_applications(world));
         (self.latest.faults, self.latest.unsettled, self.menus) =
             (faults, unwell.into_iter().collect(), menus);
-        self.undecided = undecided;
+        (self.undecided, self.incomplete) = (undecided, incomplete);
+        self.remember(standing);
+        self.latest.later_changes = self.later_changes();
         (self.latest.wanted, self.latest.reconcilers) = (wanted.into_iter().collect(), exported);
         wanted_logs.into_iter().collect()
     }
@@ -119,28 +127,15 @@ impl Observer {
             Fault::new(key, root.clone(), Forensics::new(cause, chain, diagnosis.confidence));
         let holders = cases.iter().map(|case| &case.holder.subject);
         let workloads = holders.filter(|subject| WORKLOADS.contains(&&*subject.kind)).cloned();
-        fault.workloads = workloads.chain(self.behind_service(root)).take(MOST_SYMPTOMS).collect();
+        let service = self.world.get(root).filter(|_| root.kind == "Service");
+        let behind = service
+            .into_iter()
+            .flat_map(|it| self.world.behind(it))
+            .filter(|it| it.subject.kind != "Pod");
+        fault.workloads =
+            workloads.chain(behind.map(|it| it.subject.clone())).take(MOST_SYMPTOMS).collect();
         fault.symptoms = symptoms;
         fault
-    }
-
-    /// The workloads that a Service selects.
-    fn behind_service(&self, subject: &Subject) -> Vec<Subject> {
-        let service = self
-            .world
-            .get(subject)
-            .filter(|_| subject.kind == "Service")
-            .map(Item::body)
-            .unwrap_or_default();
-        let selector = service.at("spec.selector");
-        let kinds =
-            ["Deployment", "StatefulSet", "DaemonSet"].into_iter().filter(|_| !selector.is_empty());
-        let all = kinds.flat_map(|kind| self.world.all(subject.namespace.as_deref(), kind));
-        all.filter(|item| {
-            crate::reading::selects(selector, item.body().at("spec.template.metadata.labels"))
-        })
-        .map(|item| item.subject.clone())
-        .collect()
     }
 
     /// Redacted, and with the kinds that must be in sight to say that it is over.

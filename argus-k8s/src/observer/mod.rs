@@ -1,24 +1,36 @@
 //! Keeps up with a cluster, and says what is wrong with it now.
 
+mod circumstances;
 mod faults;
+mod feed;
+mod scan;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use argus_core::Subject;
+use argus_core::{Subject, Timestamp};
 use argus_incident::{Reconciler, Report};
 use argus_watch::{Options, Redactor, Roster};
 use futures::StreamExt;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
+use crate::cluster::Identity;
 use crate::diagnosis::LogKey;
+use crate::files::Dump;
+use crate::reading::Fields;
 use crate::repository::Sources;
 use crate::seeing::{Probes, Watches, World};
 use crate::{Action, Cluster, ClusterError, detectors, now};
+use circumstances::Recent;
+use feed::Feed;
+pub use scan::Scan;
 
 /// Some verdicts change with time alone.
 const LONGEST_BETWEEN_DIAGNOSES: Duration = Duration::from_secs(60);
 const LOGS_AT_ONCE: usize = 16;
+const LOG_PACE: Duration = Duration::from_secs(20);
+const LONGEST_ANSWER: Duration = Duration::from_secs(5);
 
 /// A view of one cluster. As a [`Remediation`](argus_core::Remediation) it can write, but only
 /// what has been approved.
@@ -30,14 +42,20 @@ pub struct Observer {
     pub(crate) elsewhere: Vec<Reconciler>,
     pub(crate) menus: BTreeMap<Subject, Vec<Action>>,
     pub(crate) diagnosis_took: Duration,
+    pub(crate) feed: Feed,
+    pub(crate) logs: BTreeMap<LogKey, Result<String, String>>,
+    logs_renewed_at: Instant,
     probes: Probes,
-    watches: Watches,
     sustain: Duration,
     sources: Sources,
-    logs: BTreeMap<LogKey, Result<String, String>>,
+    /// The faults of the last hour, by key.
+    recent: BTreeMap<String, Recent>,
+    secrets_checked_at: Option<(Instant, BTreeSet<Subject>)>,
     latest: Report,
-    /// How many objects are unwell, and not yet part of a fault.
-    undecided: usize,
+    /// The objects that are unwell, and not yet part of a fault.
+    undecided: Vec<Subject>,
+    /// The keys of the faults that wait for a log.
+    incomplete: Vec<String>,
     /// `None` once something has changed.
     diagnosed_at: Option<Instant>,
 }
@@ -50,57 +68,82 @@ impl Observer {
         options: Options,
         sustain: Duration,
     ) -> Result<Self, ClusterError> {
+        let (identity, watches) = (cluster.identity.clone(), Watches::start(cluster.clone()));
+        Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, false)
+    }
+
+    /// The same for one look, in which what is wrong counts as having lasted unless it says not.
+    pub(crate) fn for_one_look(
+        cluster: Cluster,
+        options: Options,
+        sustain: Duration,
+    ) -> Result<Self, ClusterError> {
+        let (identity, watches) = (cluster.identity.clone(), Watches::start(cluster.clone()));
+        Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, true)
+    }
+
+    /// Reads snapshots, the output of `kubectl get -o yaml` or `-o json`, and folders of
+    /// `kubectl cluster-info dump`. Of `access`, only the namespace and the name count.
+    pub fn of_files(
+        paths: &[PathBuf],
+        access: &crate::Access,
+        options: Options,
+        sustain: Duration,
+    ) -> Result<Self, ClusterError> {
+        let mut dump = Dump::read(paths, access, sustain)?;
+        let (identity, at, updates) =
+            (dump.identity.clone(), dump.taken_at, std::mem::take(&mut dump.updates));
+        let missing_secrets = std::mem::take(&mut dump.missing_secrets);
+        let mut observer =
+            Self::with(identity, Feed::Files(Box::new(dump)), options, sustain, true)?;
+        (observer.world.is_from_files, observer.world.missing_secrets) = (true, missing_secrets);
+        for update in updates {
+            observer.probes.take(update, &mut observer.world, at);
+        }
+        observer.probes.catch_up(&observer.world, at);
+        Ok(observer)
+    }
+
+    fn with(
+        identity: Identity,
+        feed: Feed,
+        options: Options,
+        sustain: Duration,
+        is_only_look: bool,
+    ) -> Result<Self, ClusterError> {
         let mut latest = Report::default();
-        (latest.cluster, latest.cluster_id, latest.started_at) =
-            (cluster.name.clone(), cluster.id.clone(), now());
+        (latest.cluster, latest.cluster_id) = (identity.name.clone(), identity.id.clone());
+        (latest.started_at, latest.at) = (feed.now(), feed.now());
+        let redactor = || Redactor::new(&options.redact_keys, 1 << 20);
         Ok(Self {
-            probes: Probes::new(Roster::new(&options, detectors(sustain))?),
-            redactor: Redactor::new(&options.redact_keys, 1 << 20),
-            watches: Watches::start(cluster.clone()),
-            world: World::new(cluster),
+            probes: Probes::new(Roster::new(
+                &options,
+                detectors::for_looks(sustain, is_only_look),
+            )?),
+            redactor: redactor(),
+            world: World::new(identity, redactor()),
             elsewhere: Vec::new(),
             menus: BTreeMap::new(),
             sources: Sources::default(),
             logs: BTreeMap::new(),
+            logs_renewed_at: Instant::now(),
+            recent: BTreeMap::new(),
+            secrets_checked_at: None,
             diagnosed_at: None,
             diagnosis_took: Duration::ZERO,
-            undecided: 0,
+            undecided: Vec::new(),
+            incomplete: Vec::new(),
+            feed,
             options,
             sustain,
             latest,
         })
     }
 
-    /// One pass. What has only just gone wrong is watched for the sustain period, to see whether
-    /// it lasts. `progress` hears what it is waiting for.
-    pub async fn scan(&mut self, mut progress: impl FnMut(&str)) -> Result<Report, ClusterError> {
-        progress("listing the cluster");
-        while !self.world.has_settled() {
-            self.follow(Duration::from_millis(50)).await;
-        }
-        let deadline =
-            Instant::now() + self.sustain.min(Duration::from_secs(86_400)) + Duration::from_secs(1);
-        loop {
-            let report = self.report().await;
-            let left = deadline.saturating_duration_since(Instant::now());
-            let waiting = self.undecided;
-            if let Some(why) = report
-                .sight
-                .lost
-                .clone()
-                .or(report.sight.is_starting.then(|| "its API server is restarting".to_owned()))
-            {
-                return Err(ClusterError::Blind(why));
-            } else if !self.world.sees("Pod") {
-                return Err(ClusterError::Blind("this identity may not list and watch pods; give it that right, or name its namespace with -n".to_owned()));
-            } else if waiting == 0 || left.is_zero() {
-                return Ok(report);
-            }
-            progress(&format!(
-                "waiting up to {} s to see whether {waiting} objects stay unwell",
-                left.as_secs()
-            ));
-            self.follow(left.min(Duration::from_secs(1))).await;
+    pub(crate) fn connection(&self) -> Result<&Cluster, ClusterError> {
+        match &self.feed {
+            Feed::Live(cluster, _) => Ok(cluster),
+            Feed::Files(_) => Err(ClusterError::NoPlan("files cannot be changed")),
         }
     }
 
@@ -111,8 +154,9 @@ impl Observer {
 
     /// Takes updates for `time`, and then whatever has already come.
     pub(crate) async fn follow(&mut self, time: Duration) {
+        let Feed::Live(_, watches) = &mut self.feed else { return };
         let (deadline, mut has_changed) = (Instant::now() + time, false);
-        while let Ok(Some(update)) = timeout_at(deadline, self.watches.updates.recv()).await {
+        while let Ok(Some(update)) = timeout_at(deadline, watches.updates.recv()).await {
             has_changed |= self.probes.take(update, &mut self.world, now());
             // A cluster that is never quiet must still be reported on.
             if deadline.elapsed() > Duration::from_secs(2) {
@@ -134,8 +178,57 @@ impl Observer {
         }
     }
 
+    /// A connection that has frozen looks like a quiet cluster. So a report is only as new as the
+    /// last question that was answered, and has what the watches sent in the meantime.
+    async fn confirmed_at(&mut self) -> Option<Timestamp> {
+        let Ok(cluster) = self.connection() else { return Some(self.feed.now()) };
+        let (asked_at, began) = (now(), Instant::now());
+        timeout(LONGEST_ANSWER, cluster.get("/version")).await.ok()?.ok()?;
+        self.follow(began.elapsed()).await;
+        Some(asked_at)
+    }
+
+    /// Learns which of the Secrets that Ingresses name are missing.
+    async fn check_secrets(&mut self) {
+        let named = |ingress: &crate::seeing::Item| -> Vec<Subject> {
+            let (body, namespace) = (ingress.body(), ingress.subject.namespace.as_deref());
+            let names = body.at("spec.tls").items().map(|entry| entry.text("secretName"));
+            let is_a_name = |name: &&str| {
+                name.starts_with(char::is_alphanumeric)
+                    && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+            };
+            names
+                .filter(is_a_name)
+                .map(|name| self.world.cluster.subject(namespace, "Secret", name))
+                .collect()
+        };
+        let Ok(cluster) = self.connection() else { return };
+        let wanted: BTreeSet<Subject> = self.world.everywhere("Ingress").flat_map(named).collect();
+        let is_fresh = |(at, checked): &(Instant, _)| {
+            *checked == wanted && at.elapsed() < LONGEST_BETWEEN_DIAGNOSES
+        };
+        if self.secrets_checked_at.as_ref().is_some_and(is_fresh) {
+            return;
+        }
+        let answers = futures::stream::iter(wanted.clone())
+            .map(async |secret| cluster.lacks_secret(&secret).await.then_some(secret));
+        let answers = answers
+            .buffer_unordered(LOGS_AT_ONCE)
+            .take_until(Box::pin(tokio::time::sleep(LONGEST_ANSWER)));
+        let missing: BTreeSet<Subject> =
+            answers.collect::<Vec<_>>().await.into_iter().flatten().collect();
+        self.secrets_checked_at = Some((Instant::now(), wanted));
+        if missing != self.world.missing_secrets {
+            self.world.missing_secrets = missing;
+            self.probes.outdate(self.world.everywhere("Ingress"));
+            self.probes.catch_up(&self.world, now());
+        }
+    }
+
     pub(crate) async fn report(&mut self) -> Report {
+        let confirmed_at = self.confirmed_at().await;
         if self.diagnosed_at.is_none_or(|at| at.elapsed() > LONGEST_BETWEEN_DIAGNOSES) {
+            self.check_secrets().await;
             let began = Instant::now();
             let wanted = self.diagnose();
             self.diagnosis_took = began.elapsed();
@@ -144,34 +237,30 @@ impl Observer {
             }
             self.diagnosed_at = Some(Instant::now());
         }
-        (self.latest.at, self.latest.sight) = (now(), self.world.sight());
+        self.latest.sight = self.world.sight();
+        let is_blind = self.latest.sight.lost.is_some();
+        self.latest.at = confirmed_at.or(is_blind.then(now)).unwrap_or(self.latest.at);
         self.latest.clone()
     }
 
     /// Returns whether there are new ones.
     async fn fetch_logs(&mut self, wanted: Vec<LogKey>) -> bool {
         let mut earlier = std::mem::take(&mut self.logs);
-        let (known, missing): (Vec<_>, Vec<_>) =
-            wanted.into_iter().partition(|key| earlier.get(key).is_some_and(Result::is_ok));
-        self.logs.extend(known.iter().filter_map(|key| earlier.remove_entry(key)));
-        let cluster = &self.world.cluster;
+        // The log of a container that still runs goes on, so it is read again now and then.
+        let is_due = self.logs_renewed_at.elapsed() > LOG_PACE;
+        if is_due {
+            self.logs_renewed_at = Instant::now();
+        }
+        self.logs.extend(wanted.iter().filter_map(|key| earlier.remove_entry(key)));
+        let is_known = |key: &LogKey| {
+            self.logs.get(key).is_some_and(|log| {
+                log.as_ref().is_ok_and(|it| !is_due || key.has_ended && !it.is_empty())
+            })
+        };
+        let missing: Vec<_> = wanted.into_iter().filter(|key| !is_known(key)).collect();
         let read = async |key: LogKey| {
-            let mut log = cluster.log(&key.pod, &key.container, key.is_previous).await;
-            // The kubelet drops an ended run's log as the next begins, and says so with a 200.
-            let is_gone = |log: &Result<String, _>| {
-                log.as_ref().is_ok_and(|text| text.starts_with("unable to retrieve container logs"))
-            };
-            if is_gone(&log) {
-                log = cluster.log(&key.pod, &key.container, !key.is_previous).await;
-            }
-            (
-                key,
-                if is_gone(&log) {
-                    Err("the node has dropped it".to_owned())
-                } else {
-                    log.map_err(|error| error.to_string())
-                },
-            )
+            let log = self.feed.log(&key.pod, &key.container, key.is_previous).await;
+            (key, log)
         };
         let is_any = !missing.is_empty();
         let enough = Box::pin(tokio::time::sleep(Duration::from_secs(6)));

@@ -1,5 +1,7 @@
 //! Reading manifests, whatever is really in them.
 
+pub(crate) mod address;
+pub(crate) mod clue;
 pub(crate) mod path;
 pub(crate) mod pod;
 
@@ -71,9 +73,30 @@ pub(crate) fn selects(selector: &Value, labels: &Value) -> bool {
     selector.entries().all(|(key, value)| labels.get(key) == Some(value))
 }
 
+/// Whether `labels` meet a selector with `matchLabels` and `matchExpressions`.
+pub(crate) fn matches_selector(selector: &Value, labels: &Value) -> bool {
+    let holds = |demand: &Value| {
+        let label = labels.get(demand.text("key"));
+        let is_listed = demand.at("values").items().any(|value| Some(value) == label);
+        match demand.text("operator") {
+            "In" => is_listed,
+            "NotIn" => !is_listed,
+            "Exists" => label.is_some(),
+            _ => label.is_none(),
+        }
+    };
+    selects(selector.at("matchLabels"), labels)
+        && selector.at("matchExpressions").items().all(holds)
+}
+
 /// `a=b,c=d`.
 pub(crate) fn pairs(map: &Value) -> String {
     map.entries().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
+}
+
+#[allow(clippy::expect_used, reason = "constants, which the tests compile")]
+pub(crate) fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
 }
 
 /// The first few of `names`, for a sentence.
@@ -95,6 +118,20 @@ pub(crate) fn is_typo(written: &str, meant: &str) -> bool {
     written != meant
         && (plain(written) == plain(meant)
             || meant.len() > 2 && !is_sibling && strsim::osa_distance(written, meant) == 1)
+}
+
+/// The one of `names` that `written` is a slip for, or that differs from it only by a suffix.
+pub(crate) fn near_miss<'a>(
+    written: &str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let extends =
+        |long: &str, short: &str| long.strip_prefix(short).is_some_and(|it| it.starts_with('-'));
+    only(
+        names.into_iter().filter(|name| {
+            is_typo(written, name) || extends(written, name) || extends(name, written)
+        }),
+    )
 }
 
 /// The only item, if there is exactly one.

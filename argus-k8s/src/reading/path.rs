@@ -1,10 +1,10 @@
 //! Paths such as `spec.containers[web].image` and `metadata.labels["a.b/c"]`. In brackets is an
 //! item's name, or else its position.
 
-use argus_core::{Change, Kind, Value};
+use argus_core::{Change, Kind, Value, excerpt};
 use serde_json::{Value as Json, json};
 
-use super::Fields;
+use super::{Fields, some_of, spoken};
 
 /// One level of a path, resolved against a document.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,6 +112,39 @@ pub(crate) fn differences(path: &str, old: &Value, new: &Value) -> Vec<Change> {
         old.items().zip(new.items()).enumerate().flat_map(each).collect()
     } else {
         vec![Change { field: path.to_owned(), old: old.clone(), new: new.clone() }]
+    }
+}
+
+/// What `changes` did, as in "changed `image` from a to b".
+pub(crate) fn tell(changes: &[Change]) -> Option<String> {
+    let one = |Change { field, old, new }: &Change| {
+        let only_in = |list: &Value, other: &Value| -> Vec<String> {
+            let named = |item: &&Value| item.get_str("name").is_some();
+            let is_own = |item: &&Value| other.items().all(|it| it.at("name") != item.at("name"));
+            list.items().filter(named).filter(is_own).map(|it| it.text("name").to_owned()).collect()
+        };
+        let (field, said) = (short(field), |value| excerpt(&spoken(value), 70));
+        match (only_in(new, old), only_in(old, new)) {
+            (added, gone) if added.is_empty() && gone.is_empty() => match said(old) == said(new) {
+                true => format!("changed `{field}`"),
+                false => format!("changed `{field}` from {} to {}", said(old), said(new)),
+            },
+            (added, gone) if gone.is_empty() => format!("added {} to `{field}`", some_of(added)),
+            (added, gone) if added.is_empty() => {
+                format!("removed {} from `{field}`", some_of(gone))
+            }
+            (added, gone) => {
+                format!("replaced {} with {} in `{field}`", some_of(gone), some_of(added))
+            }
+        }
+    };
+    match changes {
+        [] => None,
+        [only] => Some(one(only)),
+        several => Some(format!(
+            "changed {}",
+            some_of(several.iter().map(|it| format!("`{}`", short(&it.field))))
+        )),
     }
 }
 

@@ -9,6 +9,9 @@ use crate::reading::path::{self, short};
 use crate::seeing::{Item, World, version_of};
 
 pub(super) const REPLACE_POD: &str = "replace_pod";
+/// A plan that ends in this sentence may do what it says. The summary is part of what is signed.
+pub(super) const AND_STUCK_PODS: &str =
+    " Then delete its pods that are not ready and have another template.";
 
 /// What Argus can do to an object. A [`Change`]'s `old` is the value that was seen to fail.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +31,12 @@ pub enum Action {
     CorrectSelector(Vec<Change>),
     /// Change a Service's target port.
     CorrectTargetPort(Change),
+    /// Change the port of an address, an Ingress's backend or a Service.
+    CorrectPort(Change),
+    /// Refer to the Service, class or workload that was meant.
+    CorrectName(Change),
+    /// Let a probe wait longer for its program to start.
+    GiveTime(Change),
     /// Set the number of replicas.
     Scale(u32),
     /// Replace every pod, by a rollout.
@@ -91,6 +100,9 @@ impl Action {
             Action::SetImage(change) => ("set_image", vec![change.clone()], None),
             Action::SetResources(changes) => ("set_resources", changes.clone(), None),
             Action::CorrectProbe(change) => ("correct_probe", vec![change.clone()], None),
+            Action::CorrectPort(change) => ("correct_port", vec![change.clone()], None),
+            Action::CorrectName(change) => ("correct_name", vec![change.clone()], None),
+            Action::GiveTime(change) => ("give_time", vec![change.clone()], None),
             Action::CorrectKey(change) => ("correct_key", vec![change.clone()], None),
             Action::CorrectSelector(changes) => ("correct_selector", changes.clone(), None),
             Action::CorrectTargetPort(change) => {
@@ -106,7 +118,8 @@ impl Action {
                 let mut scalers =
                     world.all(target.subject.namespace.as_deref(), "HorizontalPodAutoscaler");
                 if body.at("spec.replicas").is_null()
-                    || scalers
+                    // An autoscaler leaves a workload at zero alone.
+                    || body.int("spec.replicas") > 0 && scalers
                         .any(|s| s.body().text("spec.scaleTargetRef.name") == target.subject.name)
                 {
                     return Err(NoPlan("something else decides how many pods it has"));
@@ -144,9 +157,11 @@ impl Action {
                 Risk::High
             }
             // These send traffic somewhere new, or take capacity away.
-            Action::CorrectSelector(_) | Action::CorrectTargetPort(_) | Action::Scale(_) => {
-                Risk::Medium
-            }
+            Action::CorrectSelector(_)
+            | Action::CorrectTargetPort(_)
+            | Action::CorrectPort(_)
+            | Action::CorrectName(_)
+            | Action::Scale(_) => Risk::Medium,
             _ if serves => Risk::Medium,
             _ => Risk::Low,
         }
@@ -154,7 +169,16 @@ impl Action {
 }
 
 pub(crate) fn is_editable(kind: &str) -> bool {
-    matches!(kind, "Deployment" | "StatefulSet" | "DaemonSet" | "CronJob" | "Service")
+    matches!(
+        kind,
+        "Deployment"
+            | "StatefulSet"
+            | "DaemonSet"
+            | "CronJob"
+            | "Service"
+            | "Ingress"
+            | "HorizontalPodAutoscaler"
+    )
 }
 
 fn describe(changes: &[Change]) -> Option<String> {

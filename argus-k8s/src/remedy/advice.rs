@@ -4,9 +4,9 @@ use argus_core::{Plan, Subject, Value};
 use argus_incident::{Proposal, Recommendation, Reconciler, Route};
 use argus_watch::{Redactor, Repository};
 
-use super::action::REPLACE_POD;
+use super::action::{AND_STUCK_PODS, REPLACE_POD};
 use super::route::{Routing, decide};
-use crate::diagnosis::Diagnosis;
+use crate::diagnosis::{Diagnosis, is_held_back};
 use crate::reading::path;
 use crate::repository::Sources;
 use crate::seeing::{Item, World};
@@ -21,13 +21,14 @@ pub(crate) struct Adviser<'a> {
 }
 
 impl Adviser<'_> {
-    /// `holder` is what the actions change, and `root` what the incident is about.
+    /// `sufferer` is what was diagnosed, and `root` what the incident is about.
     pub(crate) fn recommend(
         &self,
         diagnosis: &Diagnosis,
-        holder: &Item,
+        sufferer: &Item,
         root: &Subject,
     ) -> Recommendation {
+        let holder = diagnosis.target(sufferer, self.world);
         let routing = decide(holder, self.world, self.repositories, self.elsewhere);
         let mut advice = Recommendation::default();
         advice.reasons = routing.reasons.iter().map(|reason| capitalised(reason)).collect();
@@ -35,7 +36,7 @@ impl Adviser<'_> {
         match diagnosis.fix.as_ref().map(|fix| self.propose(fix, holder, &routing)) {
             Some(Ok((proposal, caveat))) => {
                 advice.reasons.extend(caveat);
-                if proposal.plan.target.kind == "StatefulSet" {
+                if proposal.plan.target.kind == "StatefulSet" && !proposal.route.writes_in_place() {
                     advice.guidance.push("A StatefulSet may keep a pod that is not ready, and a second plan then deletes it.".to_owned());
                 }
                 (advice.route, advice.plan) = (proposal.route, Some(proposal));
@@ -68,7 +69,7 @@ impl Adviser<'_> {
                 .extend(kubectl(root, &["describe", &root.kind.to_lowercase(), &root.name]));
         }
         let words: Vec<&str> = diagnosis.command.iter().map(String::as_str).collect();
-        advice.commands.extend(kubectl(&holder.subject, &words).filter(|_| !words.is_empty()));
+        advice.commands.extend(kubectl(&sufferer.subject, &words).filter(|_| !words.is_empty()));
         advice
     }
 
@@ -79,7 +80,7 @@ impl Adviser<'_> {
         holder: &Item,
         routing: &Routing,
     ) -> Result<(Proposal, Option<String>), Option<String>> {
-        let (plan, summary) = action
+        let (plan, mut summary) = action
             .plan(&holder.subject, self.world)
             .map_err(|error| Some(capitalised(&format!("{error}."))))?;
         if !self.is_fit_to_show(&plan, holder) {
@@ -87,7 +88,10 @@ impl Adviser<'_> {
                 "The change would quote a secret, so it is left to a person.".to_owned(),
             ));
         }
-        let edit = || routing.source.as_ref().map(|source| self.sources.edit(source, &plan));
+        let edit = || {
+            let edits = routing.sources.iter().map(|(source, _)| self.sources.edit(source, &plan));
+            edits.reduce(|first, next| first.or_else(|why| next.map_err(|_| why)))
+        };
         let (route, source, caveat) = match routing.route {
             Route::Guidance => return Err(None),
             // No repository describes a pod, so no reconciler minds.
@@ -105,6 +109,16 @@ impl Adviser<'_> {
                 }
             },
         };
+        // A StatefulSet waits for a broken pod to become ready, whatever its template now says.
+        let has_new_template =
+            plan.changes.iter().any(|change| change.field.starts_with("spec.template"));
+        if plan.target.kind == "StatefulSet"
+            && has_new_template
+            && route.writes_in_place()
+            && !is_held_back(&holder.body())
+        {
+            summary += AND_STUCK_PODS;
+        }
         Ok((Proposal::new(summary, route, plan, source), caveat))
     }
 

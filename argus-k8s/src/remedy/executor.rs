@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use argus_core::{Remediation, Value, WriteOutcome};
 use argus_incident::{
-    Application, Approved, Hub, HubError, Incident, Progress, Proposal, PullState, Refusal, Stage,
+    Application, Approved, Hub, HubError, Incident, Progress, Proposal, PullState, Refusal,
+    SourceEdit, Stage,
 };
 
 use super::action::REPLACE_POD;
@@ -37,6 +38,8 @@ enum Halt {
     Outdated(String, String),
     /// The step will be tried again.
     Later(String),
+    /// The same, however long it takes: the forge has said when to come back.
+    Throttled(String),
 }
 
 impl From<ClusterError> for Halt {
@@ -51,6 +54,7 @@ impl From<ClusterError> for Halt {
 impl From<ForgeError> for Halt {
     fn from(error: ForgeError) -> Self {
         match error {
+            ForgeError::Throttled(_) => Halt::Throttled(error.to_string()),
             ForgeError::Unavailable(_) => Halt::Later(error.to_string()),
             _ => Halt::Refused(error.to_string()),
         }
@@ -92,7 +96,7 @@ impl<'a> Executor<'a> {
             Halt::Refused(why) if self.incident.stage == Stage::Apply => (why, None),
             Halt::Outdated(why, version) => (why, Some(version)),
             Halt::Later(why) if self.has_waited_too_long_for_the_forge() => (why, None),
-            Halt::Refused(why) | Halt::Later(why) => {
+            Halt::Refused(why) | Halt::Later(why) | Halt::Throttled(why) => {
                 let _ = self.tell(Progress::Waiting { why: format!("Waiting: {why}.") }).await;
                 return Some(why);
             }
@@ -192,6 +196,10 @@ impl<'a> Executor<'a> {
         let (observer, plan) = (self.observer, &proposal.plan);
         let live = observer.read_target(plan).await?;
         if self.attempt().is_some() && holds(plan, &live) {
+            // Once the approval has expired, a second plan deletes what is left.
+            if let Ok(approved) = self.claim().await {
+                self.delete_stuck_pods(&approved).await?;
+            }
             return self
                 .record(Progress::Applied { nonce: self.nonce(), version: version_of(&live) })
                 .await;
@@ -229,18 +237,59 @@ impl<'a> Executor<'a> {
         if !holds(plan, &live) {
             settled(outcome)?;
         }
+        self.delete_stuck_pods(&approved).await?;
         self.record(Progress::Applied { nonce: self.nonce(), version: version_of(&live) }).await
+    }
+
+    async fn delete_stuck_pods(&self, approved: &Approved) -> Result<(), Halt> {
+        match self.observer.delete_stuck_pods(approved).await {
+            // The change has been made, and must be recorded whether or not this is allowed.
+            Ok(()) | Err(ClusterError::Refused { code: 403, .. }) => Ok(()),
+            Err(error) => Err(Halt::Later(error.to_string())),
+        }
+    }
+
+    /// Reads how an undo that waits, or a pull request that is open, now stands. Returns whether
+    /// the undo no longer fits.
+    pub(crate) async fn look_in(&self, may_poll: bool) -> bool {
+        if may_poll && self.incident.awaits_merge() {
+            let _ = self.follow_merge().await;
+        }
+        let undo =
+            self.incident.recommendation.plan.as_ref().filter(|_| self.incident.awaits_undo());
+        // After a pull request the file is the authority, and the object may lag behind it.
+        let Some(undo) = undo.filter(|it| {
+            it.route.writes_in_place()
+                && (self.incident.stage == Stage::Approve || self.attempt().is_none())
+        }) else {
+            return false;
+        };
+        let live = self.observer.read_target(&undo.plan).await;
+        live.is_ok_and(|live| !has_old_values(&undo.plan, &live))
+            && self.tell(Progress::Overtaken { plan: undo.digest.clone() }).await.is_ok()
+    }
+
+    async fn follow_merge(&self) -> Option<()> {
+        let attempt = self.incident.application.as_ref()?;
+        let forge = self.forge_of(self.incident.landed()?.source.as_ref()?).ok()?;
+        let (pull_request, _) = forge.pull(attempt.pull_request.as_ref()?.number).await.ok()?;
+        let is_news = pull_request.state != PullState::Open;
+        self.tell(is_news.then(|| Progress::Pulled { nonce: attempt.nonce.clone(), pull_request })?)
+            .await
+            .ok()
+    }
+
+    fn forge_of(&self, edit: &SourceEdit) -> Result<Forge, Halt> {
+        let configured =
+            self.observer.options.repositories.iter().find(|it| it.is_at(&edit.repository));
+        let gone = || Halt::Refused("its repository is no longer in argus.yaml".to_owned());
+        Ok(Forge::new(configured.ok_or_else(gone)?)?)
     }
 
     async fn by_pull_request(&self, proposal: &Proposal) -> Result<(), Halt> {
         let edit =
             proposal.source.as_ref().ok_or(Halt::Refused("the plan names no file".to_owned()))?;
-        let configured =
-            self.observer.options.repositories.iter().find(|known| known.is_at(&edit.repository));
-        let forge = Forge::new(
-            configured
-                .ok_or(Halt::Refused("its repository is no longer in argus.yaml".to_owned()))?,
-        )?;
+        let forge = self.forge_of(edit)?;
         let known = self.attempt().and_then(|attempt| attempt.pull_request.as_ref());
         let branch = format!("argus/{}", proposal.digest);
         let number = match known {
@@ -267,7 +316,7 @@ impl<'a> Executor<'a> {
         let later = |error: ForgeError| Halt::Later(error.to_string());
         let (mut pull, merge_commit) = forge.pull(number).await.map_err(later)?;
         if let Some((merged, synced)) =
-            merge_commit.zip(self.routing(proposal).ok().and_then(|routing| routing.synced))
+            merge_commit.zip(self.routing(proposal).ok().and_then(|routing| routing.synced(edit)))
             && forge.is_ancestor(&merged, &synced).await.map_err(later)?
         {
             pull.state = PullState::Synced;

@@ -1,10 +1,12 @@
 //! The only code that writes to a cluster.
 
+use std::time::Duration;
+
 use argus_core::{Plan, Remediation, Subject, Value, WriteOutcome};
 use argus_incident::Approved;
 use serde_json::json;
 
-use super::action::{REPLACE_POD, is_editable};
+use super::action::{AND_STUCK_PODS, REPLACE_POD, is_editable};
 use crate::reading::{Fields, path};
 use crate::seeing::version_of;
 use crate::{Action, ClusterError, Observer};
@@ -116,10 +118,51 @@ impl Observer {
                 "it is not an action of the menu on the object that it names",
             ));
         }
-        match self.world.cluster.get(&plan.basis.path).await {
+        match self.connection()?.get(&plan.basis.path).await {
             Err(ClusterError::Refused { code: 404, .. }) => Ok(Value::NULL),
             read => read,
         }
+    }
+
+    /// Deletes the pods that a StatefulSet would wait on for ever, once `plan` has changed it.
+    pub(super) async fn delete_stuck_pods(&self, approved: &Approved) -> Result<(), ClusterError> {
+        let (proposal, cluster) = (approved.proposal(), self.connection()?);
+        if !proposal.summary.ends_with(AND_STUCK_PODS) {
+            return Ok(());
+        }
+        let mut set = self.read_target(&proposal.plan).await?;
+        if set.int("status.observedGeneration") < set.int("metadata.generation") {
+            tokio::time::sleep(Duration::from_secs(2)).await;
+            set = self.read_target(&proposal.plan).await?;
+        }
+        if set.int("status.observedGeneration") < set.int("metadata.generation") {
+            return Err(ClusterError::Unreachable(
+                "its controller has not seen the change yet".to_owned(),
+            ));
+        }
+        for item in self
+            .world
+            .owned_by(&proposal.plan.target, "Pod")
+            .filter(|_| holds(&proposal.plan, &set))
+        {
+            let Some(path) = self.world.path_of(&item.subject) else { continue };
+            let pod = match cluster.get(&path).await {
+                Err(ClusterError::Refused { code: 404, .. }) => continue,
+                read => read?,
+            };
+            let is_current =
+                pod.label("controller-revision-hash") == Some(set.text("status.updateRevision"));
+            if !is_current
+                && !pod.condition("Ready").is_true("status")
+                && pod.text("metadata.uid") == item.uid
+            {
+                let options = json!({"preconditions": {"uid": item.uid, "resourceVersion": pod.text("metadata.resourceVersion")}});
+                let request =
+                    http::Request::delete(path).header("content-type", "application/json");
+                cluster.send(request, options.to_string().into_bytes()).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Status updates move `resourceVersion` all the time. So the object is checked as it is now,
@@ -149,7 +192,7 @@ impl Observer {
             );
             (http::Request::patch(url).header("content-type", "application/json-patch+json"), patch)
         };
-        Ok(match self.world.cluster.send(request, body.to_string().into_bytes()).await {
+        Ok(match self.connection()?.send(request, body.to_string().into_bytes()).await {
             Ok(_) => WriteOutcome::Accepted,
             Err(ClusterError::Refused { code: 408 | 409 | 429, .. }) => WriteOutcome::Unknown,
             Err(ClusterError::Refused { code, message }) if code < 500 || is_rehearsal => {

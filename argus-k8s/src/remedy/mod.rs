@@ -2,6 +2,7 @@
 
 mod action;
 mod advice;
+mod argo;
 mod executor;
 mod in_place;
 mod route;

@@ -1,9 +1,12 @@
 //! Where a fix belongs, from who owns the object. No model has a part in this.
 
+use std::collections::BTreeSet;
+
 use argus_core::Value;
-use argus_incident::{Reconciler, Route};
+use argus_incident::{Reconciler, Route, SourceEdit};
 use argus_watch::Repository;
 
+use super::argo;
 use crate::reading::Fields;
 use crate::seeing::{Item, World};
 
@@ -19,19 +22,28 @@ pub(crate) struct Source {
     pub(crate) folder: String,
     /// The HelmRelease whose values make the object.
     pub(crate) release: Option<String>,
+    /// The files of Helm values, from the repository's root. A later one overrides an earlier.
+    pub(crate) value_files: Vec<String>,
 }
 
 pub(super) struct Routing {
     pub(super) route: Route,
     pub(super) reasons: Vec<String>,
-    pub(super) source: Option<Source>,
-    /// The commit that the owner last applied.
-    pub(super) synced: Option<String>,
+    /// Each place that may hold the manifest, with the commit that its owner last applied.
+    pub(super) sources: Vec<(Source, Option<String>)>,
 }
 
 impl Routing {
     fn new(route: Route, reason: impl Into<String>) -> Self {
-        Self { route, reasons: vec![reason.into()], source: None, synced: None }
+        Self { route, reasons: vec![reason.into()], sources: Vec::new() }
+    }
+
+    pub(super) fn synced(self, edit: &SourceEdit) -> Option<String> {
+        let is_it = |source: &Source| {
+            source.repository.is_at(&edit.repository)
+                && source.branch.as_ref().is_none_or(|it| *it == edit.branch)
+        };
+        self.sources.into_iter().find(|(source, _)| is_it(source))?.1
     }
 
     fn because(mut self, reason: impl Into<String>) -> Self {
@@ -64,21 +76,27 @@ pub(super) fn decide(
         Some(managed) => managed,
         None => return unmanaged(&body, repositories),
     };
-    let Some(owner) = found else {
+    let Some(owner) = found.first() else {
         return Routing::new(
             Route::Guidance,
             format!("It is managed by {name}, which cannot be seen."),
         );
     };
-    let configured = repositories
-        .iter()
-        .find(|known| owner.repository.as_deref().is_some_and(|url| known.is_at(url)));
-    let source = configured.map(|known| Source {
-        repository: known.clone(),
-        branch: owner.branch.clone(),
-        folder: owner.path.clone(),
-        release,
-    });
+    let source_of = |part: &Reconciler| {
+        let known = repositories
+            .iter()
+            .find(|it| part.repository.as_deref().is_some_and(|url| it.is_at(url)))?;
+        let source = Source {
+            repository: known.clone(),
+            branch: part.branch.clone(),
+            folder: part.path.clone(),
+            release: release.clone(),
+            value_files: part.value_files.clone(),
+        };
+        Some((source, part.synced.clone()))
+    };
+    let sources: Vec<_> = found.iter().filter_map(source_of).collect();
+    let source = sources.first().map(|(source, _)| source);
     let routing = match (owner.reverts, source.is_some()) {
         (true, true) => {
             Routing::new(Route::PullRequest, format!("{name} would revert a change in place."))
@@ -97,7 +115,7 @@ pub(super) fn decide(
             ),
         ),
     };
-    let editable = match (&source, &owner.repository) {
+    let editable = match (source, found.iter().find_map(|part| part.repository.as_ref())) {
         (Some(source), _) => format!("Its source is {}.", source.repository.url()),
         (None, Some(url)) => format!(
             "Its source, {}, is not under `repositories` in argus.yaml.",
@@ -108,7 +126,7 @@ pub(super) fn decide(
                 .to_owned()
         }
     };
-    Routing { source, synced: owner.synced, ..routing.because(editable) }
+    Routing { sources, ..routing.because(editable) }
 }
 
 fn unmanaged(body: &Value, repositories: &[Repository]) -> Routing {
@@ -138,9 +156,10 @@ fn unmanaged(body: &Value, repositories: &[Repository]) -> Routing {
                 branch: known.branch.clone(),
                 folder: known.path.clone(),
                 release: None,
+                value_files: Vec::new(),
             };
             Routing {
-                source: Some(source),
+                sources: vec![(source, None)],
                 ..Routing::new(Route::Both, reason).because(format!(
                     "Its namespace is kept in {}, which nothing applies.",
                     known.url()
@@ -150,12 +169,12 @@ fn unmanaged(body: &Value, repositories: &[Repository]) -> Routing {
     }
 }
 
-/// The owner's name, the owner if it can be seen, and the HelmRelease between the two.
+/// The owner's name, each of its sources if it can be seen, and the HelmRelease between the two.
 fn reconciler_of(
     body: &Value,
     world: &World,
     elsewhere: &[Reconciler],
-) -> Option<(String, Option<Reconciler>, Option<String>)> {
+) -> Option<(String, Vec<Reconciler>, Option<String>)> {
     let labelled = |body: &Value, group: &str, kind: &str| {
         let (name, namespace) =
             (body.label(&format!("{group}/name"))?, body.label(&format!("{group}/namespace")));
@@ -173,7 +192,7 @@ fn reconciler_of(
         ]
         .contains(&Some("disabled"));
         owner.iter_mut().for_each(|owner| owner.reverts &= !is_exempt);
-        return Some((name, owner, None));
+        return Some((name, Vec::from_iter(owner), None));
     }
     if let Some((name, found)) = labelled(body, FLUX_HELM, "HelmRelease") {
         let owner = found.as_ref().map(|release| {
@@ -187,15 +206,23 @@ fn reconciler_of(
             owner.synced.take_if(|_| !is_released);
             owner
         });
-        return Some((name, owner, found.map(|release| release.text("metadata.name").to_owned())));
+        return Some((
+            name,
+            Vec::from_iter(owner),
+            found.map(|release| release.text("metadata.name").to_owned()),
+        ));
     }
     let name = application_name(body, world)?;
     let theirs = elsewhere.iter().filter(|other| other.name == name);
-    let by_name =
-        theirs.clone().find(|other| other.destination.as_ref() == Some(&world.cluster.name));
-    let found = applications(world)
-        .find(|app| app.name == name && app.destination.is_none())
-        .or(by_name.or(crate::reading::only(theirs)).cloned());
+    let destinations: BTreeSet<_> = theirs.clone().map(|other| &other.destination).collect();
+    let is_for_here = |other: &&Reconciler| {
+        destinations.len() == 1 || other.destination.as_ref() == Some(&world.cluster.name)
+    };
+    let mut found: Vec<_> =
+        applications(world).filter(|app| app.name == name && app.destination.is_none()).collect();
+    if found.is_empty() {
+        found.extend(theirs.filter(is_for_here).cloned());
+    }
     Some((format!("the Argo CD Application {name}"), found, None))
 }
 
@@ -209,10 +236,20 @@ fn kustomization(body: &Value, world: &World) -> Reconciler {
         .and_then(|kind| world.find(Some(namespace), kind, reference.text("name")))
         .map(Item::body)
         .unwrap_or_default();
-    let is_pinned = git.at("spec.ref").entries().any(|(key, _)| key != "branch");
+    // Of `commit`, `name`, `semver`, `tag` and `branch`, Flux takes the first that is set.
+    let followed = ["commit", "name", "semver", "tag", "branch"]
+        .into_iter()
+        .find_map(|key| Some((key, git.at("spec.ref").get_str(key)?)));
+    let branch = match followed {
+        None => Some("master"),
+        Some(("branch", branch)) => Some(branch),
+        Some(("name", name)) => name.strip_prefix("refs/heads/"),
+        Some(_) => None,
+    };
     let mut found = Reconciler::default();
-    found.repository = git.at("spec").get_str("url").filter(|_| !is_pinned).map(str::to_owned);
-    found.branch = Some(git.at("spec.ref").get_str("branch").unwrap_or("master").to_owned());
+    found.repository =
+        git.at("spec").get_str("url").filter(|_| branch.is_some()).map(str::to_owned);
+    found.branch = branch.map(str::to_owned);
     (found.path, found.reverts) =
         (body.text("spec.path").to_owned(), !body.is_true("spec.suspend"));
     // Flux records a revision as applied only once its health checks pass.
@@ -248,44 +285,11 @@ fn application_name(body: &Value, world: &World) -> Option<String> {
         .map(str::to_owned)
 }
 
+/// One for each source of each Application.
 fn applications(world: &World) -> impl Iterator<Item = Reconciler> {
     let all =
         world.kind_name(ARGO, "Application").into_iter().flat_map(|kind| world.everywhere(kind));
-    all.map(|item| {
-        let (body, mut found) = (item.body(), Reconciler::default());
-        let source =
-            crate::reading::only(body.at("spec.sources").items()).unwrap_or(body.at("spec.source"));
-        let (automated, destination) =
-            (body.at("spec.syncPolicy.automated"), body.at("spec.destination"));
-        let place = destination.get_str("name").or(destination.get_str("server"));
-        found.name = item.subject.name.clone();
-        found.destination = place
-            .filter(|place| !matches!(*place, "in-cluster" | "https://kubernetes.default.svc"))
-            .map(str::to_owned);
-        let is_overridden = source
-            .at("helm")
-            .entries()
-            .any(|(key, _)| key.starts_with("value") || key.ends_with("arameters"));
-        // A URL may hold a token, and this is sent to the hub.
-        found.repository = source
-            .get_str("repoURL")
-            .filter(|_| source.get("chart").is_none() && !is_overridden)
-            .and_then(|url| url.rsplit('@').next())
-            .map(str::to_owned);
-        found.branch = source
-            .get_str("targetRevision")
-            .filter(|revision| !matches!(*revision, "" | "HEAD"))
-            .map(str::to_owned);
-        found.path = source.text("path").to_owned();
-        found.reverts =
-            automated.is_true("selfHeal") && automated.at("enabled").as_bool() != Some(false);
-        let is_done = body.text("status.sync.status") == "Synced"
-            && body.text("status.operationState.phase") != "Running";
-        let revision =
-            body.at("status.sync.revisions").item(0).unwrap_or(body.at("status.sync.revision"));
-        found.synced = revision.as_str().filter(|_| is_done).map(str::to_owned);
-        found
-    })
+    all.flat_map(|item| argo::sources_of(&item.body()))
 }
 
 /// The Applications here that write to other clusters.

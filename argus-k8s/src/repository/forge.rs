@@ -1,7 +1,6 @@
 //! GitHub's and Gitea's APIs, which differ in three calls. Nothing here can merge.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use argus_core::{Value, excerpt};
 use argus_incident::{Approved, Incident, PullRequest, PullState, SourceEdit};
@@ -11,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::json;
 
-use crate::cause_of;
+use super::wire::Wire;
 use crate::reading::Fields;
 
 const LARGEST_FILE: i64 = 1 << 20;
@@ -20,6 +19,8 @@ const LARGEST_FILE: i64 = 1 << 20;
 pub(crate) enum ForgeError {
     #[error("the forge cannot be reached ({0})")]
     Unavailable(String),
+    #[error("the forge limits requests until {} UTC", .0.to_the_second())]
+    Throttled(argus_core::Timestamp),
     #[error("the forge answered {0} ({1}); check the repository's URL, and the token's rights")]
     Refused(u16, String),
     #[error("{0}")]
@@ -29,10 +30,8 @@ pub(crate) enum ForgeError {
 type Result<T> = std::result::Result<T, ForgeError>;
 
 pub(crate) struct Forge {
-    http: reqwest::Client,
+    wire: Wire,
     base: Url,
-    owner: String,
-    token: String,
     is_github: bool,
 }
 
@@ -44,19 +43,9 @@ impl Forge {
             .ok_or(ForgeError::Unfit(format!("the variable {variable} is not set")))?
             .trim()
             .to_owned();
-        let http = reqwest::Client::builder()
-            .timeout(Duration::from_secs(10))
-            .user_agent("argus")
-            .redirect(reqwest::redirect::Policy::none());
-        let http = http.build().map_err(|error| ForgeError::Unavailable(cause_of(&error)))?;
         let base = Url::parse(&repository.api_url())
             .map_err(|error| ForgeError::Unfit(format!("its API's URL is not one: {error}")))?;
-        let owner = base
-            .path_segments()
-            .and_then(|mut parts| parts.nth_back(1))
-            .unwrap_or_default()
-            .to_owned();
-        Ok(Self { http, base, owner, token, is_github: repository.forge == ForgeKind::Github })
+        Ok(Self { wire: Wire::new(token)?, base, is_github: repository.forge == ForgeKind::Github })
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -64,33 +53,17 @@ impl Forge {
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.extend(path.split('/').filter(|segment| !segment.is_empty()));
         }
-        self.http.request(method, url).bearer_auth(&self.token).header("accept", "application/json")
-    }
-
-    async fn send(&self, request: RequestBuilder) -> Result<Value> {
-        let unavailable =
-            |error: reqwest::Error| ForgeError::Unavailable(cause_of(&error.without_url()));
-        let response = request.send().await.map_err(unavailable)?;
-        let is_throttled =
-            response.headers().get("x-ratelimit-remaining").is_some_and(|left| left == "0")
-                || response.headers().contains_key("retry-after");
-        let status = response.status();
-        let body: Value = serde_json::from_slice(&response.bytes().await.map_err(unavailable)?)
-            .unwrap_or_default();
-        match status.as_u16() {
-            200..300 => Ok(body),
-            code if code == 429 || code >= 500 || is_throttled => {
-                Err(ForgeError::Unavailable(format!("it answered {code}")))
-            }
-            code => Err(ForgeError::Refused(
-                code,
-                excerpt(&body.text("message").replace(&self.token, "[REDACTED]"), 200),
-            )),
+        let request = self.wire.request(method, url);
+        match self.is_github {
+            true => request
+                .header("accept", "application/vnd.github+json")
+                .header("x-github-api-version", "2022-11-28"),
+            false => request.header("accept", "application/json"),
         }
     }
 
     async fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Value> {
-        self.send(self.request(Method::GET, path).query(query)).await
+        self.wire.send(self.request(Method::GET, path).query(query)).await
     }
 
     async fn find(&self, path: &str, query: &[(&str, &str)]) -> Result<Option<Value>> {
@@ -150,11 +123,16 @@ impl Forge {
 
     pub(crate) async fn find_pull(&self, base: &str, branch: &str) -> Result<Option<u64>> {
         let found = match self.is_github {
-            true => self
-                .get("pulls", &[("state", "all"), ("head", &format!("{}:{branch}", self.owner))])
-                .await?
-                .item(0)
-                .cloned(),
+            true => {
+                // A repository that has moved may have another owner than its URL names.
+                let about = self.get("", &[]).await?;
+                let named = self.base.path_segments().and_then(|mut parts| parts.nth_back(1));
+                let head = format!(
+                    "{}:{branch}",
+                    about.at("owner").get_str("login").or(named).unwrap_or_default()
+                );
+                self.get("pulls", &[("state", "all"), ("head", &head)]).await?.item(0).cloned()
+            }
             false => self.find_gitea_pull(base, branch).await?,
         };
         Ok(found.map(|pull| pull.int("number").unsigned_abs()))
@@ -203,7 +181,7 @@ impl Forge {
                     }
                     false => ("branches", json!({"new_branch_name": branch, "old_ref_name": base})),
                 };
-                self.send(self.request(Method::POST, path).json(&body)).await?;
+                self.wire.send(self.request(Method::POST, path).json(&body)).await?;
                 original
             }
         };
@@ -211,10 +189,11 @@ impl Forge {
         let title = excerpt(&format!("{}: {}", proposal.plan.target, proposal.summary), 200);
         if content(&file) != edited {
             let body = json!({"message": title, "content": BASE64_STANDARD.encode(&edited), "sha": file.text("sha"), "branch": branch});
-            self.send(self.request(Method::PUT, &contents).json(&body)).await?;
+            self.wire.send(self.request(Method::PUT, &contents).json(&body)).await?;
         }
         let body = json!({"title": title, "head": branch, "base": edit.branch, "body": description(incident, edit)});
         Ok(self
+            .wire
             .send(self.request(Method::POST, "pulls").json(&body))
             .await?
             .int("number")

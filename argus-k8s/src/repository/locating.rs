@@ -71,13 +71,17 @@ fn follow(files: &Files, folder: &str, found: &mut Vec<String>) {
     }
 }
 
-/// The files that applying `folder` reads, out of `all` that exist.
+/// The files that applying `source` reads, out of `all` that exist.
 pub(super) fn reached<'a>(
     files: &Files,
-    folder: &str,
+    source: &Source,
     all: impl Iterator<Item = &'a String>,
 ) -> Vec<String> {
-    let (folder, mut found) = (resolve("", folder), Vec::new());
+    let (folder, mut found) = (resolve("", &source.folder), Vec::new());
+    if !source.value_files.is_empty() {
+        let own = (!folder.is_empty()).then(|| resolve(&folder, "values.yaml"));
+        return source.value_files.iter().rev().map(|file| resolve("", file)).chain(own).collect();
+    }
     follow(files, &folder, &mut found);
     if found.is_empty() {
         let inside: Vec<_> = all
@@ -101,7 +105,7 @@ struct Place<'a> {
 }
 
 pub(super) fn locate(files: &Files, source: &Source, plan: &Plan) -> Result<SourceEdit, String> {
-    let paths = reached(files, &source.folder, files.keys());
+    let paths = reached(files, source, files.keys());
     let places: Vec<Place<'_>> = (paths.iter().filter_map(|path| files.get_key_value(path)))
         .flat_map(|(path, text)| {
             documents(text).into_iter().enumerate().map(|(document, (_, content))| Place {
@@ -121,6 +125,11 @@ pub(super) fn locate(files: &Files, source: &Source, plan: &Plan) -> Result<Sour
             "spec.values",
             change,
         ),
+        // The file that has the value in force is the first, since the files are in that order.
+        None if !source.value_files.is_empty() => {
+            let each = places.iter().map(|place| in_values(Some(place), "", change));
+            each.reduce(Result::or).unwrap_or(Err("the release's values were not found".to_owned()))
+        }
         None if files.contains_key(&chart) => in_values(
             places.iter().find(|p| p.path == resolve(&source.folder, "values.yaml")),
             "",

@@ -3,6 +3,7 @@
 mod editing;
 mod forge;
 mod locating;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -106,7 +107,7 @@ async fn read(
     let (branch, tree) = forge.tree(source.branch.as_deref()).await?;
     let mut files = Files::new();
     for round in 0..2 {
-        let reached = locating::reached(&files, &source.folder, tree.keys());
+        let reached = locating::reached(&files, source, tree.keys());
         let is_needed = |path: &String| {
             if round == 0 { locating::is_kustomization(path) } else { reached.contains(path) }
         };

@@ -1,5 +1,7 @@
 //! Which kinds a cluster serves.
 
+use std::collections::BTreeMap;
+
 use argus_core::Value;
 use argus_incident::Unseen;
 use futures::StreamExt;
@@ -15,6 +17,22 @@ const NEVER_WATCHED: [(&str, &str); 4] = [
     ("coordination.k8s.io", "Lease"),
     ("events.k8s.io", "Event"),
 ];
+/// These have rules of their own, which do not fit a custom kind of the same name.
+const OWN_KINDS: [&str; 13] = [
+    "Pod",
+    "Node",
+    "Service",
+    "Ingress",
+    "Event",
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "Job",
+    "CronJob",
+    "Role",
+    "ConfigMap",
+    "NetworkPolicy",
+];
 
 #[derive(Clone)]
 pub(crate) struct Served {
@@ -25,6 +43,23 @@ pub(crate) struct Served {
 impl Served {
     pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
         self.resource.group == group && self.resource.kind == kind
+    }
+
+    pub(crate) fn is_custom(&self) -> bool {
+        self.resource.group.contains('.') && !self.resource.group.ends_with(".k8s.io")
+    }
+
+    pub(crate) fn is_watched(&self) -> bool {
+        !NEVER_WATCHED.iter().any(|(group, kind)| self.is(group, kind))
+    }
+
+    /// Its kind, or `Kind.group` if another group has taken that.
+    pub(crate) fn name_among(&self, others: &BTreeMap<String, Served>) -> String {
+        let ApiResource { kind, group, .. } = &self.resource;
+        let is_taken = others.contains_key(kind)
+            || kind == "Cluster"
+            || self.is_custom() && OWN_KINDS.contains(&&**kind);
+        if is_taken { format!("{kind}.{group}") } else { kind.clone() }
     }
 }
 
@@ -79,15 +114,13 @@ fn served(api_version: &str, resource: &Value) -> Option<Served> {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let (kind, plural) = (resource.text("kind"), resource.text("name"));
     let can = |verb| resource.at("verbs").items().any(|offered| offered.as_str() == Some(verb));
-    (can("list")
-        && can("watch")
-        && !plural.contains('/')
-        && !NEVER_WATCHED.contains(&(group, kind)))
-    .then(|| Served {
-        resource: ApiResource::from_gvk_with_plural(
-            &kube::api::GroupVersionKind::gvk(group, version, kind),
-            plural,
-        ),
-        is_namespaced: resource.is_true("namespaced"),
-    })
+    (can("list") && can("watch") && !plural.contains('/'))
+        .then(|| Served {
+            resource: ApiResource::from_gvk_with_plural(
+                &kube::api::GroupVersionKind::gvk(group, version, kind),
+                plural,
+            ),
+            is_namespaced: resource.is_true("namespaced"),
+        })
+        .filter(Served::is_watched)
 }

@@ -1,10 +1,19 @@
 //! One object, as it is kept.
 
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+
 use argus_core::{Subject, Value};
 use kube::api::{ApiResource, DynamicObject};
 use serde_json::Value as Json;
 
 use crate::reading::Fields;
+
+/// Where a ConfigMap has a hash of each value, which is enough to say which one has changed.
+pub(crate) const DIGESTS: &str = "digests";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// It never leaves the process, so a hash cannot be used to guess its value.
+static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
 
 /// An object. Its manifest is kept as compact JSON, which is a tenth of the size of a tree.
 pub(crate) struct Item {
@@ -22,25 +31,37 @@ impl Item {
 }
 
 /// The manifest without what is large, or may hold a secret and explains nothing.
-pub(super) fn trimmed(mut object: DynamicObject, resource: &ApiResource) -> Box<[u8]> {
+pub(crate) fn trimmed(mut object: DynamicObject, resource: &ApiResource) -> Box<[u8]> {
     object.types = Some(kube::api::TypeMeta {
         api_version: resource.api_version.clone(),
         kind: resource.kind.clone(),
     });
-    // Its writers can reveal an owner, and for a Service their times stand in for a generation.
+    // Its writers can reveal an owner, and their times tell when it was last edited.
     let writers = object
         .metadata
         .managed_fields
         .take()
-        .filter(|_| crate::remedy::is_editable(&resource.kind));
+        .filter(|_| super::changes::is_tracked(&resource.kind));
     object.metadata.managed_fields = writers.map(|mut writers| {
         writers.iter_mut().for_each(|writer| writer.fields_v1 = None);
         writers
     });
     if let Some(annotations) = &mut object.metadata.annotations {
+        let is_parked = object.data["spec"]["replicas"] == 0;
+        let applied = annotations.get(LAST_APPLIED).filter(|_| is_parked);
+        let applied = applied.and_then(|text| serde_json::from_str::<Json>(text).ok());
+        if let Some(replicas) = applied.and_then(|it| it["spec"]["replicas"].as_u64()) {
+            object.data["appliedReplicas"] = replicas.into();
+        }
         annotations.retain(|key, _| {
             !key.ends_with("last-applied-configuration") && !key.ends_with("/original")
         });
+    }
+    if resource.kind == "ConfigMap" && object.data.is_object() {
+        let entries = ["data", "binaryData"].map(|part| object.data[part].as_object());
+        let digest =
+            |(key, value): (&String, &Json)| (key.clone(), Json::from(KEY.hash_one(value) >> 32));
+        object.data[DIGESTS] = entries.into_iter().flatten().flatten().map(digest).collect();
     }
     let mut blank = |pointer| {
         let entries = object.data.pointer_mut(pointer).and_then(Json::as_object_mut);

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argus_core::{Ending, Finding, Object, Probe, Signal, Sink, Status, Subject, Timestamp, Value};
+use argus_core::{Ending, Finding, Object, Probe, Signal, Sink, Status, Subject, Timestamp};
 use argus_watch::Roster;
 
+use super::neighbours::with_neighbours;
 use super::{Item, Update, World};
 use crate::reading::Fields;
 
@@ -60,24 +61,20 @@ impl Probes {
 
     /// Returns whether anything may have changed.
     pub(crate) fn take(&mut self, update: Update, world: &mut World, now: Timestamp) -> bool {
-        let is_routine = matches!(update, Update::KindLost(..) | Update::Discovered(..));
-        if matches!(&update, Update::Listed(kind) if matches!(&**kind, "Service" | "EndpointSlice" | "Pod"))
-        {
-            self.outdated.extend(
-                world
-                    .everywhere("Service")
-                    .chain(world.everywhere("Ingress"))
-                    .map(|item| item.subject.clone()),
-            );
+        let is_routine =
+            matches!(update, Update::KindLost(..) | Update::Discovered(..) | Update::Relisting(_));
+        let neighbours = ["Service", "EndpointSlice", "Pod", "IngressClass", "NetworkPolicy"];
+        if matches!(&update, Update::Listed(kind) if neighbours.contains(&&**kind)) {
+            self.outdate(world.everywhere("Service").chain(world.everywhere("Ingress")));
         }
-        let effects = world.take(update);
+        let effects = world.take(update, now);
         for subject in &effects.out_of_sight {
             self.watched
                 .remove(subject)
                 .iter_mut()
                 .for_each(|watched| watched.show(now, Signal::SightLost));
         }
-        if let Some(item) = &effects.deleted {
+        for item in &effects.deleted {
             self.end(&item.subject, now);
             self.outdate_neighbours(item, world);
         }
@@ -92,12 +89,17 @@ impl Probes {
         !is_routine || !effects.out_of_sight.is_empty()
     }
 
+    pub(crate) fn outdate<'a>(&mut self, items: impl Iterator<Item = &'a Item>) {
+        self.outdated.extend(items.map(|item| item.subject.clone()));
+    }
+
     fn outdate_neighbours(&mut self, item: &Item, world: &World) {
+        let namespace = item.subject.namespace.as_deref();
         match &*item.subject.kind {
             "EndpointSlice" => self.outdated.extend(item.owner.clone()),
-            "Service" => self.outdated.extend(
-                world.all(item.subject.namespace.as_deref(), "Ingress").map(|i| i.subject.clone()),
-            ),
+            "Service" => self.outdate(world.all(namespace, "Ingress")),
+            "NetworkPolicy" => self.outdate(world.all(namespace, "Service")),
+            "IngressClass" => self.outdate(world.everywhere("Ingress")),
             _ => {}
         }
     }
@@ -150,29 +152,4 @@ impl Probes {
             watched.standing.findings.iter().map(move |f| (subject, f))
         })
     }
-}
-
-/// A Service gains `endpointSlices` and one ready `backend` pod, and an Ingress `services`.
-fn with_neighbours(item: &Item, world: &World) -> Value {
-    let (body, namespace) = (item.body(), item.subject.namespace.as_deref());
-    let mut extra = Vec::new();
-    if item.subject.kind == "Service" && world.sees("EndpointSlice") {
-        let slices = Value::list(world.owned_by(&item.subject, "EndpointSlice").map(Item::body));
-        let ready = slices
-            .items()
-            .flat_map(|slice| slice.at("endpoints").items())
-            .find(|e| e.is_true("conditions.ready"));
-        let backend = ready
-            .and_then(|endpoint| world.find(namespace, "Pod", endpoint.text("targetRef.name")));
-        extra.extend([
-            ("backend", backend.map(Item::body).unwrap_or_default()),
-            ("endpointSlices", slices),
-        ]);
-    } else if item.subject.kind == "Ingress" && world.sees("Service") {
-        extra.push((
-            "services",
-            Value::map(world.all(namespace, "Service").map(|s| (&*s.subject.name, s.body()))),
-        ));
-    }
-    Value::map(body.entries().map(|(key, value)| (key, value.clone())).chain(extra))
 }

@@ -8,7 +8,7 @@ use argus_incident::Unseen;
 use futures::StreamExt;
 use kube::api::{Api, DynamicObject};
 use kube::runtime::watcher::{self, Event};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -23,6 +23,10 @@ const WATCH_SECONDS: u32 = 120;
 /// A page is parsed whole, into trees that are many times its size.
 const PAGE: u32 = 150;
 const LONGEST_LIST_PAUSE: Duration = Duration::from_secs(30);
+/// Each watch holds a connection, and a process may often have only 1,024 open files. The custom
+/// kinds beyond these are listed once a minute.
+const MOST_CUSTOM_WATCHES: usize = 600;
+const LISTS_AT_ONCE: usize = 32;
 
 /// A kind's name is its `kind`, or `Kind.group` if another group has taken that.
 pub(crate) enum Update {
@@ -30,6 +34,8 @@ pub(crate) enum Update {
     Discovered(BTreeMap<String, Served>, Vec<Unseen>),
     Put(Arc<str>, Box<[u8]>),
     Removed(Arc<str>, Option<String>, String),
+    /// The kind is being listed again, and what is not put by the end of that is gone.
+    Relisting(Arc<str>),
     /// Every object of the kind has been put.
     Listed(Arc<str>),
     /// What was known of the kind can no longer be trusted.
@@ -85,13 +91,19 @@ async fn supervise(
 ) -> Result<std::convert::Infallible, ClusterError> {
     let (mut tasks, mut running) =
         (JoinSet::new(), BTreeMap::<String, (Served, AbortHandle)>::new());
-    let kinds_changed = Arc::new(Notify::new());
+    let shared = Arc::new(Shared {
+        cluster: cluster.clone(),
+        sender: sender.clone(),
+        kinds_changed: Notify::new(),
+        lists: Semaphore::new(LISTS_AT_ONCE),
+        custom_watches: Semaphore::new(MOST_CUSTOM_WATCHES),
+    });
     loop {
         let (mut found, mut silent) = discover(cluster).await?;
         found.retain(|kind| {
             kind.is_namespaced
-                || cluster.namespace.is_none()
-                || ["Node", "StorageClass"].contains(&&*kind.resource.kind)
+                || cluster.identity.namespace.is_none()
+                || ["Node", "StorageClass", "IngressClass"].contains(&&*kind.resource.kind)
         });
         running.retain(|_, (kind, task)| {
             let stays = found.iter().any(|new| new.resource == kind.resource)
@@ -108,9 +120,7 @@ async fn supervise(
             .into_iter()
             .filter(|new| !running.values().any(|(kind, _)| kind.resource == new.resource))
         {
-            let (plain, group) = (kind.resource.kind.clone(), &kind.resource.group);
-            let is_taken = kinds.contains_key(&plain) || plain == "Cluster";
-            kinds.insert(if is_taken { format!("{plain}.{group}") } else { plain }, kind);
+            kinds.insert(kind.name_among(&kinds), kind);
         }
         let missing = known.missing_from(&kinds);
         let pause = if missing.is_empty() { REDISCOVERY } else { HEARTBEAT };
@@ -118,77 +128,109 @@ async fn supervise(
         let _ = sender.send(Update::Discovered(kinds.clone(), silent)).await;
         for (name, kind) in kinds {
             running.entry(name.clone()).or_insert_with(|| {
-                let watch = follow(
-                    cluster.clone(),
-                    name.into(),
-                    kind.clone(),
-                    sender.clone(),
-                    kinds_changed.clone(),
-                );
+                let watch = follow(shared.clone(), name.into(), kind.clone());
                 (kind, tasks.spawn(watch))
             });
         }
         let next = Instant::now() + pause;
-        while Instant::now() < next && timeout(HEARTBEAT, kinds_changed.notified()).await.is_err() {
-            cluster.get("/version").await?;
+        while Instant::now() < next
+            && timeout(HEARTBEAT, shared.kinds_changed.notified()).await.is_err()
+        {
+            let asked_at = Instant::now();
+            match cluster.get("/version").await {
+                // A connection that was closed while it was idle fails at once.
+                Err(_) if asked_at.elapsed() < HEARTBEAT => cluster.get("/version").await?,
+                answer => answer?,
+            };
         }
         // Discovery lags a little behind a new definition.
         sleep(Duration::from_secs(1)).await;
     }
 }
 
-async fn follow(
+/// What the watches of one connection have in common.
+struct Shared {
     cluster: Cluster,
-    name: Arc<str>,
-    kind: Served,
     sender: mpsc::Sender<Update>,
-    kinds_changed: Arc<Notify>,
-) {
-    let api: Api<DynamicObject> = match cluster.namespace.as_ref().filter(|_| kind.is_namespaced) {
-        Some(namespace) => Api::namespaced_with(cluster.client, namespace, &kind.resource),
-        None => Api::all_with(cluster.client, &kind.resource),
-    };
-    let only = if kind.is("", "Event") { "type=Warning" } else { "" };
-    let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS).fields(only);
-    let defines_kinds = matches!(&*name, "CustomResourceDefinition" | "APIService");
-    let mut pause = Duration::from_millis(250);
+    kinds_changed: Notify,
+    lists: Semaphore,
+    custom_watches: Semaphore,
+}
+
+async fn follow(shared: Arc<Shared>, name: Arc<str>, kind: Served) {
+    let slot = kind.is_custom().then(|| shared.custom_watches.try_acquire());
+    let is_polled = matches!(slot, Some(Err(_)));
+    let (mut pause, mut failed_at) = (Duration::from_millis(250), None::<Instant>);
     loop {
-        let (mut events, mut listed_at) =
-            (watcher::watcher(api.clone(), config.clone()).boxed(), None);
-        let error = loop {
-            let patience =
-                if listed_at.is_some() { Duration::from_secs(86_400) } else { LONGEST_LIST_PAUSE };
-            let update = match timeout(patience, events.next()).await {
-                Ok(Some(Ok(Event::Init))) => continue,
-                Ok(Some(Ok(Event::InitDone))) => Update::Listed(name.clone()),
-                Ok(Some(Ok(Event::InitApply(object) | Event::Apply(object)))) => {
-                    Update::Put(name.clone(), trimmed(object, &kind.resource))
-                }
-                Ok(Some(Ok(Event::Delete(object)))) => Update::Removed(
-                    name.clone(),
-                    object.metadata.namespace,
-                    object.metadata.name.unwrap_or_default(),
-                ),
-                Ok(Some(Err(error))) => break explain(error),
-                Err(_) if listed_at.is_some() => continue,
-                _ => break ClusterError::Unreachable("its list did not come in time".to_owned()),
-            };
-            if defines_kinds && listed_at.is_some() {
-                kinds_changed.notify_one();
-            }
-            listed_at = listed_at.or(matches!(update, Update::Listed(_)).then(Instant::now));
-            let _ = sender.send(update).await;
+        let (listed_at, error) = list_and_watch(&shared, &name, &kind, is_polled).await;
+        let Some(error) = error else {
+            sleep(REDISCOVERY).await;
+            continue;
         };
         let is_forbidden = matches!(error, ClusterError::Refused { code: 403, .. });
-        let _ = sender.send(Update::KindLost(name.clone(), error)).await;
-        let had_worked = listed_at.is_some_and(|at: Instant| at.elapsed() > HEARTBEAT);
-        pause = if had_worked {
-            Duration::from_millis(250)
-        } else {
-            (pause * 2).min(HEARTBEAT * if is_forbidden { 6 } else { 2 })
+        // Proxies cut connections, and versions expire. Only a second error in a row counts.
+        let is_first = failed_at.replace(Instant::now()).is_none_or(|at| at.elapsed() > HEARTBEAT);
+        if is_first && listed_at.is_some() && !is_forbidden {
+            continue;
+        }
+        let _ = shared.sender.send(Update::KindLost(name.clone(), error)).await;
+        pause = match listed_at.is_some_and(|at| at.elapsed() > HEARTBEAT) {
+            true => Duration::from_millis(250),
+            false => (pause * 2).min(HEARTBEAT * if is_forbidden { 6 } else { 2 }),
         };
         sleep(pause).await;
     }
+}
+
+/// Returns when the list was whole, and the error that ended the watch.
+async fn list_and_watch(
+    shared: &Shared,
+    name: &Arc<str>,
+    kind: &Served,
+    is_polled: bool,
+) -> (Option<Instant>, Option<ClusterError>) {
+    let Shared { cluster, sender, .. } = shared;
+    let mut turn = Some(shared.lists.acquire().await);
+    let api: Api<DynamicObject> =
+        match cluster.identity.namespace.as_ref().filter(|_| kind.is_namespaced) {
+            Some(namespace) => Api::namespaced_with(cluster.client(), namespace, &kind.resource),
+            None => Api::all_with(cluster.client(), &kind.resource),
+        };
+    let only = if kind.is("", "Event") { "type=Warning" } else { "" };
+    let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS).fields(only);
+    let defines_kinds = matches!(&**name, "CustomResourceDefinition" | "APIService");
+    let (mut events, mut listed_at) = (watcher::watcher(api, config).boxed(), None);
+    while !(is_polled && listed_at.is_some()) {
+        let patience =
+            if listed_at.is_some() { Duration::from_secs(86_400) } else { LONGEST_LIST_PAUSE };
+        let update = match timeout(patience, events.next()).await {
+            Ok(Some(Ok(Event::Init))) => Update::Relisting(name.clone()),
+            Ok(Some(Ok(Event::InitDone))) => Update::Listed(name.clone()),
+            Ok(Some(Ok(Event::InitApply(object) | Event::Apply(object)))) => {
+                Update::Put(name.clone(), trimmed(object, &kind.resource))
+            }
+            Ok(Some(Ok(Event::Delete(object)))) => Update::Removed(
+                name.clone(),
+                object.metadata.namespace,
+                object.metadata.name.unwrap_or_default(),
+            ),
+            Ok(Some(Err(error))) => return (listed_at, Some(explain(error))),
+            Err(_) if listed_at.is_some() => continue,
+            _ => {
+                let late = ClusterError::Unreachable("its list did not come in time".to_owned());
+                return (listed_at, Some(late));
+            }
+        };
+        if defines_kinds && listed_at.is_some() {
+            shared.kinds_changed.notify_one();
+        }
+        if matches!(update, Update::Listed(_)) {
+            listed_at = Some(Instant::now());
+            drop(turn.take());
+        }
+        let _ = sender.send(update).await;
+    }
+    (listed_at, None)
 }
 
 fn explain(error: watcher::Error) -> ClusterError {

@@ -2,14 +2,37 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argus_core::{Subject, Value};
+use argus_core::{Subject, Timestamp, Value};
 use argus_incident::{Sight, Unseen};
+use argus_watch::Redactor;
 
+use super::changes::{Record, is_tracked};
 use super::discovery::Served;
 use super::{Item, Update};
-use crate::reading::pod::WORKLOADS;
-use crate::reading::{Fields, event_series};
-use crate::{Cluster, ClusterError};
+use crate::ClusterError;
+use crate::cluster::Identity;
+use crate::reading::pod::{WORKLOADS, pod_labels};
+use crate::reading::{Fields, event_series, selects};
+
+/// Those that kubectl takes.
+const SHORT_NAMES: [(&str, &str); 16] = [
+    ("po", "Pod"),
+    ("deploy", "Deployment"),
+    ("sts", "StatefulSet"),
+    ("ds", "DaemonSet"),
+    ("rs", "ReplicaSet"),
+    ("cj", "CronJob"),
+    ("svc", "Service"),
+    ("ing", "Ingress"),
+    ("netpol", "NetworkPolicy"),
+    ("cm", "ConfigMap"),
+    ("pvc", "PersistentVolumeClaim"),
+    ("hpa", "HorizontalPodAutoscaler"),
+    ("pdb", "PodDisruptionBudget"),
+    ("no", "Node"),
+    ("sa", "ServiceAccount"),
+    ("quota", "ResourceQuota"),
+];
 
 enum State {
     Listing,
@@ -22,13 +45,20 @@ enum State {
 #[derive(Default)]
 pub(crate) struct Effects {
     pub(crate) put: Option<(Subject, Value)>,
-    pub(crate) deleted: Option<Item>,
+    pub(crate) deleted: Vec<Item>,
     /// Objects that may well still exist.
     pub(crate) out_of_sight: Vec<Subject>,
 }
 
 pub(crate) struct World {
-    pub(crate) cluster: Cluster,
+    pub(crate) cluster: Identity,
+    pub(crate) record: Record,
+    /// Those that an Ingress names, and that are known not to exist.
+    pub(crate) missing_secrets: BTreeSet<Subject>,
+    /// Whether it comes from files, which may hold any part of a cluster.
+    pub(crate) is_from_files: bool,
+    /// For each kind that is being listed again, the objects that have not come yet.
+    unconfirmed: BTreeMap<String, BTreeSet<Subject>>,
     kinds: BTreeMap<String, (Served, State)>,
     silent_groups: Vec<Unseen>,
     lost: Option<String>,
@@ -37,20 +67,39 @@ pub(crate) struct World {
 }
 
 impl World {
-    pub(crate) fn new(cluster: Cluster) -> Self {
-        let (kinds, items, owned) = Default::default();
-        Self { cluster, kinds, silent_groups: Vec::new(), lost: None, items, owned }
+    pub(crate) fn new(cluster: Identity, redactor: Redactor) -> Self {
+        Self {
+            cluster,
+            record: Record::new(redactor),
+            missing_secrets: BTreeSet::new(),
+            is_from_files: false,
+            unconfirmed: BTreeMap::new(),
+            kinds: BTreeMap::new(),
+            silent_groups: Vec::new(),
+            lost: None,
+            items: BTreeMap::new(),
+            owned: BTreeMap::new(),
+        }
     }
 
-    pub(crate) fn take(&mut self, update: Update) -> Effects {
+    pub(crate) fn take(&mut self, update: Update, now: Timestamp) -> Effects {
         let mut effects = Effects::default();
         match update {
-            Update::Put(kind, json) => effects.put = self.put(&kind, json),
+            Update::Put(kind, json) => effects.put = self.put(&kind, json, now),
             Update::Removed(kind, namespace, name) => {
-                effects.deleted =
-                    self.remove(&self.cluster.subject(namespace.as_deref(), &kind, &name));
+                let subject = self.cluster.subject(namespace.as_deref(), &kind, &name);
+                effects.deleted.extend(self.delete(&subject, now));
             }
-            Update::Listed(kind) => self.set(&kind, State::Seen),
+            Update::Relisting(kind) if self.sees(&kind) => {
+                let known = self.everywhere(&kind).map(|item| item.subject.clone()).collect();
+                self.unconfirmed.insert(kind.to_string(), known);
+            }
+            Update::Relisting(kind) => drop(self.unconfirmed.remove(&*kind)),
+            Update::Listed(kind) => {
+                let gone = self.unconfirmed.remove(&*kind).unwrap_or_default();
+                effects.deleted.extend(gone.iter().filter_map(|it| self.delete(it, now)));
+                self.set(&kind, State::Seen);
+            }
             Update::KindLost(kind, error) => {
                 let is_forbidden = matches!(error, ClusterError::Refused { code: 403, .. });
                 let was_forbidden = matches!(self.kinds.get(&*kind), Some((_, State::Forbidden)));
@@ -87,7 +136,7 @@ impl World {
         }
     }
 
-    fn put(&mut self, kind: &str, json: Box<[u8]>) -> Option<(Subject, Value)> {
+    fn put(&mut self, kind: &str, json: Box<[u8]>, now: Timestamp) -> Option<(Subject, Value)> {
         self.kinds.get(kind)?;
         let body: Value = serde_json::from_slice(&json).ok()?;
         let namespace = body.at("metadata.namespace").as_str();
@@ -100,13 +149,30 @@ impl World {
                 .find(|owner| owner.is_true("controller")),
         };
         let owner = owner.map(|owner| self.referent(owner, namespace));
-        self.remove(&subject);
+        let earlier = self.remove(&subject);
+        self.unconfirmed.get_mut(kind).map(|waiting| waiting.remove(&subject));
+        if is_tracked(kind) && self.sees(kind) {
+            self.record.note(
+                &subject,
+                &earlier.map(|it| it.body()).unwrap_or_default(),
+                &body,
+                now,
+            );
+        }
         if let Some(owner) = &owner {
             self.owned.entry(owner.clone()).or_default().insert(subject.clone());
         }
         let uid = body.text("metadata.uid").to_owned();
         self.items.insert(subject.clone(), Item { subject: subject.clone(), uid, owner, json });
         Some((subject, body))
+    }
+
+    fn delete(&mut self, subject: &Subject, now: Timestamp) -> Option<Item> {
+        let item = self.remove(subject)?;
+        if is_tracked(&subject.kind) || subject.kind != "Event" && item.owner.is_none() {
+            self.record.note(subject, &Value::NULL, &Value::NULL, now);
+        }
+        Some(item)
     }
 
     fn remove(&mut self, subject: &Subject) -> Option<Item> {
@@ -146,11 +212,15 @@ impl World {
 
     /// The kind that a person or a model means by `written`, and whether it is namespaced.
     pub(crate) fn kind_called(&self, written: &str) -> Option<(&str, bool)> {
-        let is_it = |name: &str| name.eq_ignore_ascii_case(written.trim());
-        let found = self
-            .kinds
-            .iter()
-            .find(|(name, (served, _))| is_it(name) || is_it(&served.resource.plural));
+        let written = written.trim();
+        let long = SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(written));
+        let is_it = |name: &str| name.eq_ignore_ascii_case(long.map_or(written, |(_, long)| long));
+        let found = self.kinds.iter().find(|(name, (Served { resource, .. }, _))| {
+            let in_full = |word: &str| format!("{word}.{}", resource.group);
+            [name, &resource.plural, &in_full(&resource.kind), &in_full(&resource.plural)]
+                .into_iter()
+                .any(|it| is_it(it))
+        });
         found.map(|(name, (served, _))| (name.as_str(), served.is_namespaced))
     }
 
@@ -168,6 +238,37 @@ impl World {
     /// Whether an object of `kind` that is not here does not exist.
     pub(crate) fn sees(&self, kind: &str) -> bool {
         matches!(self.kinds.get(kind), Some((_, State::Seen)))
+    }
+
+    /// The same, for one namespace.
+    pub(crate) fn sees_in(&self, namespace: Option<&str>, kind: &str) -> bool {
+        let is_in_reach =
+            self.cluster.namespace.is_none() || self.cluster.namespace.as_deref() == namespace;
+        self.sees(kind)
+            && is_in_reach
+            && (!self.is_from_files || self.has_namespace(namespace.unwrap_or_default()))
+    }
+
+    pub(crate) fn has_namespace(&self, name: &str) -> bool {
+        let first = self.items.range(self.cluster.subject(Some(name), "", "")..).next();
+        first.is_some_and(|(subject, _)| subject.namespace.as_deref() == Some(name))
+    }
+
+    /// Whether its controller has been deleted, so that it is about to follow.
+    pub(crate) fn is_orphan(&self, item: &Item) -> bool {
+        let is_gone = |owner: &Subject| {
+            WORKLOADS.contains(&&*owner.kind) && self.sees(&owner.kind) && self.get(owner).is_none()
+        };
+        !self.is_from_files && item.owner.as_ref().is_some_and(is_gone)
+    }
+
+    /// Every kind in sight.
+    pub(crate) fn served(&self) -> impl Iterator<Item = &Served> {
+        self.kinds.iter().filter(|(name, _)| self.sees(name)).map(|(_, (served, _))| served)
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+        self.items.values()
     }
 
     pub(crate) fn get(&self, subject: &Subject) -> Option<&Item> {
@@ -236,6 +337,30 @@ impl World {
         let between =
             ["ReplicaSet", "Job"].into_iter().flat_map(|kind| self.owned_by(&holder.subject, kind));
         between.chain([holder]).flat_map(|owner| self.owned_by(&owner.subject, "Pod")).collect()
+    }
+
+    /// The workloads, and the pods without one, whose pods a Service selects.
+    pub(crate) fn behind<'a>(&'a self, service: &Item) -> Vec<&'a Item> {
+        let (body, namespace) = (service.body(), service.subject.namespace.as_deref());
+        let kinds = ["Deployment", "StatefulSet", "DaemonSet", "Pod"].into_iter();
+        let all = kinds
+            .filter(|_| !body.at("spec.selector").is_empty())
+            .flat_map(|kind| self.all(namespace, kind));
+        let is_selected = |item: &&Item| {
+            selects(body.at("spec.selector"), pod_labels(&item.subject.kind, &item.body()))
+        };
+        all.filter(|item| std::ptr::eq(self.holder(item), *item)).filter(is_selected).collect()
+    }
+
+    /// The pods that a Service sends to.
+    pub(crate) fn ready_pods<'a>(&'a self, service: &Item) -> Vec<&'a Item> {
+        let slices: Vec<_> =
+            self.owned_by(&service.subject, "EndpointSlice").map(Item::body).collect();
+        let endpoints = slices.iter().flat_map(|slice| slice.at("endpoints").items());
+        let pod = |it: &Value| {
+            self.find(service.subject.namespace.as_deref(), "Pod", it.text("targetRef.name"))
+        };
+        endpoints.filter(|it| it.is_true("conditions.ready")).filter_map(pod).collect()
     }
 
     pub(crate) fn sight(&self) -> Sight {

@@ -160,6 +160,7 @@ pub(crate) async fn decide(
         "unmute" => Decision::Mute { seconds: 0 },
         "false_alarm" => Decision::FalseAlarm,
         "close" => Decision::Close,
+        "reopen" => Decision::Reopen,
         _ => return Err(Failure::bad("that is not a decision")),
     };
     let incident = app.ask(&caller, Decide { id, decision, reason }).await?;

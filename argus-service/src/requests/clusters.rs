@@ -2,14 +2,14 @@
 
 use argus_core::Subject;
 use argus_incident::{Orders, Progress, Report};
-use argus_store::Capability::{Execute, Ingest, View};
+use argus_store::Capability::{Approve, Execute, Ingest, View};
 use argus_store::{Agent, Store, StoreError, Token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::incidents::within_reach;
 use super::{get, post};
-use crate::Need::InReach;
+use crate::Need::{Everywhere, InReach};
 use crate::{Request, Result, Route};
 
 /// Lists the clusters' agents.
@@ -27,6 +27,25 @@ impl Request for ListAgents {
             .into_iter()
             .filter(|agent| token.reaches(Some(&agent.cluster)))
             .collect())
+    }
+}
+
+/// Forgets a cluster's agents that have fallen silent, and closes their incidents.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RetireAgents {
+    /// The cluster's name.
+    pub cluster: String,
+    /// Why, for the audit log.
+    pub reason: String,
+}
+
+impl Request for RetireAgents {
+    type Reply = Vec<Agent>;
+    const ROUTE: Route =
+        post("/api/v1/agents/retire", Everywhere(Approve), "Retire a cluster's silent agents");
+
+    fn answer(self, store: &Store, token: &Token) -> Result<Self::Reply> {
+        store.retire_agents(&self.cluster, &token.name, &argus_core::excerpt(&self.reason, 1900))
     }
 }
 

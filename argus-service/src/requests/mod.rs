@@ -6,7 +6,7 @@ mod incidents;
 mod runs;
 mod totals;
 
-pub use clusters::{GetKey, Key, ListAgents, SendProgress, SendReport};
+pub use clusters::{GetKey, Key, ListAgents, RetireAgents, SendProgress, SendReport};
 pub use comparing::{Compare, Compared, Sides};
 pub use incidents::{
     Decide, GetIncident, ListAudit, ListIncidents, ListRunsDuring, MarkFalseAlarm,

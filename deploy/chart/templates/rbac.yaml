@@ -21,12 +21,14 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
-  - apiGroups: {{ concat (list "admissionregistration.k8s.io" "apiextensions.k8s.io" "apiregistration.k8s.io" "apps" "autoscaling" "batch" "discovery.k8s.io" "networking.k8s.io" "storage.k8s.io") .customGroups | toJson }}
+  - apiGroups: {{ concat (list "admissionregistration.k8s.io" "apiextensions.k8s.io" "apiregistration.k8s.io" "apps" "autoscaling" "batch" "discovery.k8s.io" "networking.k8s.io" "policy" "rbac.authorization.k8s.io" "storage.k8s.io") .customGroups | toJson }}
     resources: ["*"]
     verbs: [list, watch]
   {{- if .allowWrites }}
   - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, patch]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get, patch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, patch]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, patch]}
   - {apiGroups: [""], resources: [services], verbs: [patch]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
   {{- end }}

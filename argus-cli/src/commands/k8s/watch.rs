@@ -1,4 +1,4 @@
-//! The work of `argus k8s`, which not every build has.
+//! `argus k8s watch`.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -6,90 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use argus_incident::{Event, Hub, Incident, Progress, Verifier};
-use argus_k8s::{Access, Agent, Cluster, Observer, Powers};
+use argus_incident::{Hub, Incident, Verifier};
+use argus_k8s::{Agent, Powers};
 use argus_service::{Pool, Remote};
 use argus_store::{IncidentFilter, Page, Store, StoreError};
 use argus_watch::Options;
 
-use super::incident_view;
-use super::k8s::{Command, Target, Watch};
+use super::Watch;
+use crate::commands::incident_view;
 use crate::context::{Context, now, until_stopped, user};
-use crate::terminal::{Progress as Waiting, Terminal, count};
+use crate::terminal::{Progress as Waiting, Terminal};
 use crate::{Exit, remark};
-
-pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    match command {
-        Command::Scan(target) => runtime.block_on(scan(&target, context, out)),
-        Command::Watch(args) => watch(&args, &runtime, context, out),
-    }
-}
-
-async fn observe(target: &Target, options: Options) -> Result<Observer> {
-    let mut access = Access::default();
-    (access.kubeconfig, access.context) = (target.kubeconfig.clone(), target.context.clone());
-    (access.namespace, access.name) = (target.namespace.clone(), target.cluster.clone());
-    Ok(Observer::new(Cluster::connect(&access).await?, options, target.sustain)?)
-}
-
-async fn scan(target: &Target, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let options = context.options()?;
-    let model = argus_server::Model::of(&options)?;
-    let (mut observer, mut waiting) = (observe(target, options).await?, Waiting::new());
-    let report = observer.scan(|doing| waiting.show(doing)).await?;
-    let mut incidents = Vec::new();
-    report.apply(&mut incidents);
-    for incident in &mut incidents {
-        if let Some(model) = &model {
-            waiting.show(&format!("asking the model about {}", incident.subject));
-            let observer = &observer;
-            let found = model
-                .investigate(incident, async |tool, arguments| {
-                    observer.answer(&tool, &arguments).await
-                })
-                .await;
-            let progress = Progress::Investigated(found);
-            incident
-                .advance(Event::Progressed { by: user(), progress, siblings: Vec::new() }, now())?;
-        }
-    }
-    drop(waiting);
-    for incident in &incidents {
-        if context.json { out.json(incident) } else { incident_view::diagnosis(incident, out) }?;
-    }
-    out.flush()?;
-    observer.plugin_failures().iter().for_each(|failure| remark(failure));
-    let mut unseen = BTreeMap::<_, Vec<_>>::new();
-    report
-        .sight
-        .unseen
-        .iter()
-        .for_each(|hidden| unseen.entry(&hidden.why).or_default().push(&*hidden.what));
-    unseen
-        .iter()
-        .for_each(|(why, kinds)| remark(&format!("cannot see {}: {why}", kinds.join(", "))));
-    let place = report.sight.namespace.map_or(report.cluster.clone(), |name| {
-        format!("the namespace {name} of {}", report.cluster)
-    });
-    let next = if incidents.iter().any(|found| found.recommendation.plan.is_some()) {
-        "; to approve a fix, run `argus k8s watch`"
-    } else {
-        ""
-    };
-    remark(&format!(
-        "{} in {place}, across {}{next}",
-        count(incidents.len() as u64, "incident"),
-        count(report.sight.kinds.len() as u64, "kind")
-    ));
-    Ok(if !observer.plugin_failures().is_empty() {
-        Exit::Trouble
-    } else if incidents.is_empty() {
-        Exit::Clean
-    } else {
-        Exit::Findings
-    })
-}
 
 /// The hub's key: the one that was given, or else the one that it first offered.
 fn hub_key(args: &Watch, hub: &Remote, url: &str, options: &Options) -> Result<Verifier> {
@@ -112,14 +39,14 @@ fn hub_key(args: &Watch, hub: &Remote, url: &str, options: &Options) -> Result<V
     Ok(offered)
 }
 
-fn watch(
+pub(super) fn watch(
     args: &Watch,
     runtime: &tokio::runtime::Runtime,
     context: &Context,
     out: &mut Terminal,
 ) -> Result<Exit> {
     let options = context.options()?;
-    let observer = runtime.block_on(observe(&args.target, options.clone()))?;
+    let observer = runtime.block_on(args.target.observe(options.clone()))?;
     let server =
         args.hub.as_ref().or(Some(&options.store).filter(|store| argus_service::is_server(store)));
     let pool = server.is_none().then(|| {

@@ -1,4 +1,4 @@
-//! Services and Ingresses that lead nowhere.
+//! Services that lead nowhere, or to the wrong pods.
 
 use std::time::Duration;
 
@@ -6,10 +6,10 @@ use argus_core::Severity::{Critical, Warning};
 use argus_core::{Object, Rule, Value};
 
 use super::{Trouble, rule};
-use crate::reading::pod::containers;
-use crate::reading::{Fields, some_of};
+use crate::reading::pod::{Container, containers};
+use crate::reading::{Fields, pairs};
 
-pub(super) static RULES: [Rule; 3] = [
+pub(super) static RULES: [Rule; 4] = [
     rule(
         "k8s_no_endpoints",
         "A Service has no ready endpoint",
@@ -21,17 +21,54 @@ pub(super) static RULES: [Rule; 3] = [
         "Fires on a name that no container has. A number fires only if no port of the Service appears anywhere in the pod, and a probe passes on another.",
     ),
     rule(
-        "k8s_missing_backend",
-        "An Ingress names a Service or port that does not exist",
-        "Correct the backend, or create the Service.",
+        "k8s_mixed_backends",
+        "A Service also selects pods that do not offer its port",
+        "Fires when one of its workloads declares or probes the target port, and another, with other ports or another image, does not. Two versions of one program do not fire.",
+    ),
+    rule(
+        "k8s_cut_off",
+        "Network policies let nobody reach a Service",
+        "It is an incident if the policy singles the Service's pods out, or if the Service has a caller, an Ingress or an outside address. It is off where a network plugin's own policies are in use.",
     ),
 ];
 
-pub(super) fn check(Object { subject, body, .. }: &Object, _: Duration) -> Vec<Trouble> {
-    match &*subject.kind {
-        "Ingress" => backends(body),
-        _ => service(body).into_iter().collect(),
+pub(super) fn check(Object { body, .. }: &Object, _: Duration) -> Vec<Trouble> {
+    let cut_off = body.get_str("closedBy").map(|name| {
+        Trouble::new(&RULES[3], Critical, format!("The NetworkPolicy {name} lets nobody reach it."))
+            .with("policy", name)
+            .with("needs", Value::list(["NetworkPolicy".into()]))
+    });
+    mixed(body).or_else(|| service(body)).into_iter().chain(cut_off).collect()
+}
+
+fn mixed(body: &Value) -> Option<Trouble> {
+    let targets = || body.at("spec.ports").items().map(|port| port.at("targetPort"));
+    let offers = |pod: &Value| {
+        let is_probed = |c: Container<'_>, port| {
+            c.probe_port("readinessProbe").is_some_and(|(_, it)| it == port)
+        };
+        targets().any(|port| containers(pod).any(|c| c.declares(port) || is_probed(c, port)))
+    };
+    // A pod that lacks a named port gets no traffic, and a headless Service sends none.
+    if targets().any(|port| port.as_i64().is_none()) || body.text("spec.clusterIP") == "None" {
+        return None;
     }
+    let (meant, right) = body.at("workloads").entries().find(|(_, pod)| offers(pod))?;
+    let program = |pod: &Value| {
+        let image = pod.at("spec.containers").item(0).map_or("", |it| it.text("image"));
+        image.rsplit_once(':').map_or(image, |(name, _)| name).to_owned()
+    };
+    let is_stranger = |pod: &Value| {
+        let has_others = containers(pod).any(|c| !c.spec.at("ports").is_empty());
+        !offers(pod) && (has_others || program(pod) != program(right))
+    };
+    let (stranger, _) = body.at("workloads").entries().find(|(_, pod)| is_stranger(pod))?;
+    let message = format!(
+        "The selector {} matches {meant} and also {stranger}, which does not offer the port {}, so some connections fail.",
+        pairs(body.at("spec.selector")),
+        targets().next()?
+    );
+    Some(Trouble::new(&RULES[2], Warning, message).on("spec.selector"))
 }
 
 fn service(body: &Value) -> Option<Trouble> {
@@ -86,51 +123,4 @@ fn service(body: &Value) -> Option<Trouble> {
             .on(format!("spec.ports[{place}].targetPort"))
             .with("needs", Value::list(["EndpointSlice".into()])),
     )
-}
-
-fn backends(body: &Value) -> Vec<Trouble> {
-    let Some(services) = body.get("services") else { return Vec::new() };
-    let mut all =
-        vec![("spec.defaultBackend.service".to_owned(), body.at("spec.defaultBackend.service"))];
-    for (r, rule) in body.at("spec.rules").items().enumerate() {
-        let paths = rule.at("http.paths").items().enumerate();
-        all.extend(paths.map(|(p, path)| {
-            (format!("spec.rules[{r}].http.paths[{p}].backend.service"), path.at("backend.service"))
-        }));
-    }
-    let broken = |(field, backend): (String, &Value)| {
-        // `use-annotation` marks an action of the load balancer, not a Service.
-        let name =
-            backend.get_str("name").filter(|_| backend.text("port.name") != "use-annotation")?;
-        let wanted = backend.at("port").children().next()?;
-        let (part, message) = match services.get(name) {
-            None => (
-                "name",
-                format!(
-                    "The backend Service {name} does not exist. The namespace has: {}.",
-                    some_of(services.entries().map(|(name, _)| name))
-                ),
-            ),
-            Some(service) if service.text("spec.type") == "ExternalName" => return None,
-            Some(service) => {
-                let ports = || service.at("spec.ports").items();
-                if ports().any(|port| port.at("port") == wanted || port.at("name") == wanted) {
-                    return None;
-                }
-                (
-                    "port",
-                    format!(
-                        "The backend Service {name} has no port {wanted}. It has: {}.",
-                        some_of(ports().map(|port| port.at("port")))
-                    ),
-                )
-            }
-        };
-        Some(
-            Trouble::new(&RULES[2], Warning, message)
-                .on(format!("{field}.{part}"))
-                .with("needs", Value::list(["Service".into()])),
-        )
-    };
-    all.into_iter().filter_map(broken).collect()
 }

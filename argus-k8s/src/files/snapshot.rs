@@ -1,0 +1,127 @@
+//! A whole cluster in one redacted file: a list as kubectl prints one, with a part of its own.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use argus_core::{Kind as ValueKind, Timestamp, Value};
+use argus_incident::Unseen;
+use argus_watch::Options;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::log_key;
+use crate::reading::pod::containers;
+use crate::seeing::{DIGESTS, Item, Served};
+use crate::{Cluster, ClusterError, Observer, privacy};
+
+pub(super) const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Kind {
+    pub(super) api_version: String,
+    pub(super) kind: String,
+    pub(super) plural: String,
+    pub(super) is_namespaced: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct About {
+    /// The version of the format.
+    snapshot: u64,
+    pub(super) cluster: Option<String>,
+    pub(super) namespace: Option<String>,
+    pub(super) taken_at: Option<Timestamp>,
+    pub(super) kinds: Vec<Kind>,
+    pub(super) unseen: Vec<Unseen>,
+    /// Each with its namespace.
+    pub(super) missing_secrets: Vec<(String, String)>,
+    /// Those that a diagnosis needs, by `namespace/pod/container`.
+    pub(super) logs: BTreeMap<String, String>,
+}
+
+/// The text of a file that [`Observer::of_files`] reads. It holds no Secret and no ConfigMap's
+/// value. It must be called within a Tokio runtime.
+pub async fn snapshot(cluster: Cluster, options: Options) -> Result<String, ClusterError> {
+    // With no sustain period, the logs are there for whichever one the reader chooses.
+    let mut observer = Observer::for_one_look(cluster, options, Duration::ZERO)?;
+    observer.settle(&mut |_| {}).await?;
+    let report = observer.report().await;
+    let Observer { world, redactor, logs, .. } = &observer;
+    let kind = |Served { resource, is_namespaced }: &Served| Kind {
+        api_version: resource.api_version.clone(),
+        kind: resource.kind.clone(),
+        plural: resource.plural.clone(),
+        is_namespaced: *is_namespaced,
+    };
+    let logs = logs.iter().filter_map(|(key, log)| {
+        let pod = world.get(&key.pod)?.body();
+        let container = containers(&pod).find(|it| it.name == key.container)?;
+        Some((
+            log_key(&key.pod, &key.container),
+            privacy::log(redactor, &pod, container, log.as_ref().ok()?),
+        ))
+    });
+    let missing = world
+        .missing_secrets
+        .iter()
+        .map(|it| (it.namespace.clone().unwrap_or_default(), it.name.clone()));
+    let about = About {
+        snapshot: FORMAT,
+        cluster: Some(report.cluster),
+        namespace: report.sight.namespace,
+        taken_at: Some(report.at),
+        kinds: world.served().map(kind).collect(),
+        unseen: report.sight.unseen,
+        missing_secrets: missing.collect(),
+        logs: logs.collect(),
+    };
+    let items: Vec<String> =
+        world.items().map(|item| json!(redacted(item, &observer)).to_string()).collect();
+    let (about, items) = (json!(about), items.join(",\n"));
+    Ok(format!(
+        "{{\"apiVersion\": \"v1\", \"kind\": \"List\",\n\"argus\": {about},\n\"items\": [\n{items}\n]}}\n"
+    ))
+}
+
+fn redacted(item: &Item, Observer { world, redactor, .. }: &Observer) -> Value {
+    let body = item.body();
+    let body = Value::map(
+        body.entries().filter(|(key, _)| *key != DIGESTS).map(|(key, it)| (key, it.clone())),
+    );
+    // What a container says also turns up in its pod's status and events.
+    let pod = match &*item.subject.kind {
+        "Pod" => Some(item),
+        "Event" => item.owner.as_ref().filter(|it| it.kind == "Pod").and_then(|it| world.get(it)),
+        _ => None,
+    };
+    let pod = pod.map(Item::body).unwrap_or_default();
+    let clean = |parent: &Value, text: String| {
+        containers(&pod).fold(text, |text, container| match parent.get("exitCode") {
+            Some(_)
+                if container.ending() == parent
+                    || container.status.at("lastState.terminated") == parent =>
+            {
+                let is_own_word = parent.get_str("reason") != Some("StartError");
+                if is_own_word {
+                    privacy::log(redactor, &pod, container, &text)
+                } else {
+                    privacy::output(redactor, &pod, container, &text)
+                }
+            }
+            _ => privacy::output(redactor, &pod, container, &text),
+        })
+    };
+    privacy::manifest(redactor, &with_messages(&body, &clean))
+}
+
+fn with_messages(value: &Value, clean: &dyn Fn(&Value, String) -> String) -> Value {
+    match value.kind() {
+        ValueKind::Map => Value::map(value.entries().map(|(key, child)| match child.as_str() {
+            Some(text) if key == "message" => (key, clean(value, text.to_owned()).into()),
+            _ => (key, with_messages(child, clean)),
+        })),
+        ValueKind::List => Value::list(value.items().map(|item| with_messages(item, clean))),
+        _ => value.clone(),
+    }
+}
