@@ -1,19 +1,15 @@
 //! `cargo bench -p argus-benches`. Each figure is per step, or per byte of new text.
 #![allow(clippy::unwrap_used, missing_docs, reason = "a benchmark")]
 
-#[path = "../argus-cli/src/workload.rs"]
-mod workload;
-
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::hint::black_box;
 use std::time::Duration;
 
-use argus_core::{Detector, Ending, Failure, FindingLog, Run, Status, Step, Timestamp, Value};
-use argus_plugin::Plugin;
+use argus_core::{Detector, Ending, Failure, Run, Status, Timestamp, Value, detect};
+use argus_plugin::{Plugin, workload};
 use argus_vitals::{Monitor, Vitals};
 use argus_watch::{Options, Roster, Watch};
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use workload::{conversation, play};
 
 const STEPS: usize = 1000;
 const SMALL: usize = 60;
@@ -24,11 +20,11 @@ fn builtin() -> Vec<Box<dyn Detector>> {
 }
 
 fn each_detector(criterion: &mut Criterion) {
-    let (mut group, steps) = (criterion.benchmark_group("detector"), conversation(STEPS, SMALL));
+    let (mut group, run) = (criterion.benchmark_group("detector"), workload::run(STEPS, SMALL));
     group.throughput(Throughput::Elements(STEPS as u64));
     for detector in builtin() {
         group.bench_function(&*detector.rules()[0].kind, |bench| {
-            bench.iter(|| play([&*detector], &steps, &mut FindingLog::default()))
+            bench.iter(|| detect([&detector], &run))
         });
     }
 }
@@ -43,10 +39,8 @@ fn whole_set(criterion: &mut Criterion) {
     ];
     for (name, steps, bytes, throughput) in cases {
         group.throughput(throughput).bench_function(name, |bench| {
-            let pass = |steps: &mut Vec<Step>| {
-                play(detectors.iter().map(AsRef::as_ref), steps, &mut FindingLog::default())
-            };
-            bench.iter_batched_ref(|| conversation(steps, bytes), pass, BatchSize::PerIteration);
+            let pass = |run: &mut Run| detect(&detectors, run);
+            bench.iter_batched_ref(|| workload::run(steps, bytes), pass, BatchSize::PerIteration);
         });
     }
 }
@@ -68,7 +62,7 @@ fn vitals(criterion: &mut Criterion) {
 
 fn forensics(criterion: &mut Criterion) {
     let mut recording = Watch::new(Options::default()).unwrap().start(Run::default());
-    let (mut steps, mut ending) = (conversation(STEPS, SMALL), Ending::new(Status::Failed));
+    let (mut steps, mut ending) = (workload::run(STEPS, SMALL).steps, Ending::new(Status::Failed));
     ending.error = Some(Failure::new("KeyError", "'total'"));
     steps[STEPS - 1].error.clone_from(&ending.error);
     steps.into_iter().for_each(|step| recording.record(step, Timestamp::default()));
@@ -90,15 +84,15 @@ fn linked_and_loaded(criterion: &mut Criterion) {
         let library = Value::map(
             (0..documents).map(|n| (n.to_string(), Value::from("A page of text. ".repeat(6)))),
         );
-        let mut steps = conversation(STEPS, SMALL);
-        for step in &mut steps {
+        let mut run = workload::run(STEPS, SMALL);
+        for step in &mut run.steps {
             let fields = step.input.entries().map(|(field, value)| (field, value.clone()));
             step.input = Value::map(fields.chain([("library", library.clone())]));
         }
         for (form, detector) in [("linked", &linked as &dyn Detector), ("loaded", &*loaded[0])] {
             let id = BenchmarkId::new(form, format!("{documents}_documents"));
             group.bench_function(id, |bench| {
-                bench.iter(|| play([detector], &steps, &mut FindingLog::default()))
+                bench.iter(|| detect([detector], &run))
             });
         }
     }

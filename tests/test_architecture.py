@@ -42,3 +42,9 @@ def test_only_the_plugin_boundary_may_be_unsafe():
     inherits = "[lints]\nworkspace = true"
     others = [c for c in ROWS if inherits not in (ROOT / c / "Cargo.toml").read_text()]
     assert others == ["argus-plugin"]
+
+
+@pytest.mark.parametrize("crate", [it for it in ROWS if ROWS[it][0] != ["any"]])
+def test_no_library_changes_how_its_users_json_behaves(crate):
+    features = cargo("tree", "-p", crate, "-e", "normal", "--prefix=none", "--format={p} {f}")
+    assert not re.search(r"^serde_json .*(preserve_order|float_roundtrip)", features, re.M)

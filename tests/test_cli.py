@@ -1,10 +1,12 @@
 """The command line, as the Python package provides it."""
 
+import json
 import os
 import pty
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -118,3 +120,14 @@ def test_run_counts_a_forked_workers_failure():
         worker.join()
     """
     assert cli("run", script(program)).returncode == 1
+
+
+def test_bench_fails_against_a_baseline_that_was_far_quicker():
+    [row] = cli_json("bench", "too_fast", "--save", "before.json")
+    assert (row["detector"], row["megabytes_per_second"]) == ("too_fast", None)
+    baseline = json.loads(Path("before.json").read_text())
+    for factor, status in [(0.01, 0), (100, 1)]:
+        baseline["detectors"][0]["steps_per_second"] = row["steps_per_second"] * factor
+        Path("before.json").write_text(json.dumps(baseline))
+        assert cli("bench", "too_fast", "--baseline", "before.json").returncode == status
+    assert "no rule has `nothing`" in cli("bench", "nothing").stderr

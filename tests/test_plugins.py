@@ -138,6 +138,34 @@ def test_no_gate_passes_after_a_panic(project, monkeypatch):
     assert all(run["unread"] for run in cli_json("runs"))
 
 
+def test_two_plugins_find_the_same_linked_and_loaded():
+    def found(*files):
+        return json.loads(cargo("run", "--locked", "-q", "--", *files, cwd=ROOT / "tests/plugins/linker"))
+
+    linked = found()
+    assert linked == found(built("leaks"), built("cluster-policy"))
+    assert {it["kind"].split("/")[0] for it in linked} == {"leaks", "cluster-policy"}
+    assert {it["evidence"]["plugin_version"] for it in linked} == {argus.__version__}
+
+
+def test_a_plugin_is_tried_on_stored_runs_and_shows_its_version():
+    traced(chain(leak))
+    assert cli("check").returncode == 0
+    assert cli("check", "--plugin", built("leaks")).returncode == 1
+    [caught] = cli_json("plugin", "check", built("leaks"), "--stored")
+    assert caught["detections"][0]["kind"] == "leaks/personal_data"
+    for command in (["plugin", "check", built("leaks")], ["doctor", "--plugin", built("leaks")]):
+        assert f"leaks {argus.__version__}" in cli(*command).stdout
+
+
+def test_one_file_serves_every_system_and_a_misspelt_name_is_an_error(project):
+    shutil.copy(built("leaks"), f"libleaks{SUFFIX}")
+    for name in ("libleaks.so", "libleaks.dylib", "leaks"):
+        assert len(fired(traced(chain(leak), plugins=[name]))) == 1
+    with pytest.raises(argus.ConfigError, match=r"in use are: leaks.*plugin_options\.leak`"):
+        argus.ArgusWatcher(plugins=["leaks"], plugin_options={"leak": {}})
+
+
 def test_findings_are_capped():
     options = {"faulty": {"fault": "flood"}}
     trace = traced(chain(fine), plugins=[built("faulty")], plugin_options=options)
@@ -178,8 +206,8 @@ def test_a_new_plugin_builds_passes_its_test_and_is_measured():
     assert "1 passed" in cargo("test", cwd="my-check")
     cargo("build", cwd="my-check")
     library = TARGET / f"debug/libmy_check{SUFFIX}"
-    assert cli_json("plugin", "check", library)[0]["rules"][0]["kind"] == "my-check/long_text"
+    assert cli_json("plugin", "check", library)[0]["rules"][0]["kind"] == "my-check/large_amount"
     traced(chain(fine))
     measured = {row["detector"]: row for row in cli_json("bench", "--stored", "--plugin", library)}
-    assert measured["my-check/long_text"]["steps_per_second"] > 0
+    assert measured["my-check/large_amount"]["steps_per_second"] > 0
     assert [cli("plugin", "new", name).returncode for name in ("my-check", "../up")] == [2, 2]

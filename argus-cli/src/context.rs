@@ -39,6 +39,10 @@ impl Context {
         Ok(options)
     }
 
+    pub(crate) fn has_plugin_flag(&self) -> bool {
+        !self.plugins.is_empty()
+    }
+
     /// Every detector for agents. This loads the plugins.
     pub(crate) fn watch(&self) -> Result<Watch> {
         let watch = Watch::new(self.options()?)?;

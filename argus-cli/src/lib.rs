@@ -15,7 +15,6 @@ mod scaffold;
 mod source;
 mod terminal;
 mod trust;
-mod workload;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

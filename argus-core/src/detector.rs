@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Category, Finding, Severity, Signal, Subject, Timestamp, Value};
+use crate::{Category, Finding, Severity, Signal, Signals, Subject, Timestamp, Value};
 
 /// What a detector says about one kind of finding. `argus explain` prints it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +59,56 @@ pub trait Detector: Send + Sync {
 
     /// Starts watching one subject. This is cheap and cannot fail.
     fn start(&self, subject: &Subject) -> Box<dyn Probe>;
+
+    /// The signals that its probes read. They are not shown the others, which saves time.
+    fn wants(&self) -> Signals {
+        Signals::ALL
+    }
+}
+
+impl<D: Detector + ?Sized> Detector for Box<D> {
+    fn rules(&self) -> &[Rule] {
+        (**self).rules()
+    }
+
+    fn start(&self, subject: &Subject) -> Box<dyn Probe> {
+        (**self).start(subject)
+    }
+
+    fn wants(&self) -> Signals {
+        (**self).wants()
+    }
+}
+
+/// A plugin that is linked into a program. `argus_plugin::export!` makes one, called `PLUGIN`.
+#[derive(Clone, Copy, Debug)]
+pub struct Linked {
+    /// The name of its package.
+    pub name: &'static str,
+    /// The version of its package.
+    pub version: &'static str,
+    /// Makes its detectors from its options in JSON, or says what is wrong with those.
+    #[allow(clippy::type_complexity, reason = "it is written once")]
+    pub create: fn(&str) -> Result<Vec<Box<dyn Detector>>, String>,
+}
+
+/// The probes of several detectors, on one subject.
+#[derive(Default)]
+pub struct Probes(Vec<(Signals, Box<dyn Probe>)>);
+
+impl Probes {
+    /// Starts each of `detectors`.
+    pub fn start<'a, D: Detector + ?Sized + 'a>(detectors: impl IntoIterator<Item = &'a D>, subject: &Subject) -> Self {
+        Self(detectors.into_iter().map(|it| (it.wants(), it.start(subject))).collect())
+    }
+
+    /// Shows `signal` to those that want it.
+    #[inline]
+    pub fn observe(&mut self, now: Timestamp, signal: Signal<'_>, sink: &mut dyn Sink) {
+        for (_, probe) in self.0.iter_mut().filter(|(wanted, _)| wanted.has(signal)) {
+            probe.observe(now, signal, sink);
+        }
+    }
 }
 
 /// A detector's state for one subject.

@@ -164,6 +164,15 @@ impl Finding {
         self
     }
 
+    /// As a plugin's rule raised it: under that rule's full name, and with the plugin's version.
+    #[must_use]
+    pub fn of_plugin(mut self, rule: &crate::Rule, version: Option<&str>) -> Self {
+        self.kind = rule.kind.to_string();
+        self.category = rule.category;
+        self.message = crate::excerpt(&self.message, 1000);
+        version.into_iter().fold(self, |finding, version| finding.with_evidence("plugin_version", version))
+    }
+
     /// Says that the stored steps alone would not raise it again.
     #[must_use]
     pub fn observed(self) -> Self {

@@ -24,6 +24,7 @@
 //! ```
 
 mod call;
+mod detect;
 mod detector;
 mod finding;
 mod forensics;
@@ -45,7 +46,8 @@ mod value;
 mod visit;
 
 pub use call::{Call, CallKind, Usage};
-pub use detector::{Detector, FindingLog, Probe, Rule, Sink, probe};
+pub use detect::detect;
+pub use detector::{Detector, FindingLog, Linked, Probe, Probes, Rule, Sink, probe};
 pub use finding::{Category, Finding, Severity};
 pub use forensics::{Forensics, Link, Review, RootCause};
 pub use graph::{Action, Code, Contract, Graph, Node};
@@ -55,7 +57,7 @@ pub use observed::{Caught, Fallback, Observed};
 pub use remediation::{Basis, Change, Plan, Remediation, Reversibility, Risk, WriteOutcome};
 pub use run::{Outcome, Replay, Run, RunSummary, Status, Verdict};
 pub use schema::{Field, Schema, Shape};
-pub use signal::{Ending, Object, Signal, Vitals};
+pub use signal::{Ending, Object, Signal, Signals, Vitals};
 pub use step::{Failure, Rejection, Step};
 pub use subject::{Fingerprint, Subject};
 pub use time::Timestamp;

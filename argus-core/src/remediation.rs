@@ -54,7 +54,7 @@ pub struct Change {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Basis {
-    /// The identity of the target's cluster.
+    /// The identity of the target's cluster, or of whatever else it is part of.
     pub cluster_id: String,
     /// The target's path in that cluster's API.
     pub path: String,
@@ -119,6 +119,8 @@ pub enum WriteOutcome {
     Accepted,
     /// It was refused, for this reason, and nothing changed.
     Rejected(String),
+    /// It was not tried, since this kind of subject has no rehearsal.
+    Skipped,
     /// No answer came. Call [`Remediation::verify`] before trying again.
     #[serde(other)]
     Unknown,
@@ -140,11 +142,14 @@ pub trait Remediation {
     /// Turns an action into exact changes against `subject` as it is now.
     fn plan(&self, subject: &Subject, action: &Self::Action) -> Result<Plan, Self::Error>;
 
-    /// Asks whether the plan would be accepted, and changes nothing.
+    /// Asks whether the plan would be accepted, and changes nothing. Leave it out if there is no
+    /// way to ask.
     fn rehearse(
         &self,
-        plan: &Plan,
-    ) -> impl Future<Output = Result<WriteOutcome, Self::Error>> + Send;
+        _plan: &Plan,
+    ) -> impl Future<Output = Result<WriteOutcome, Self::Error>> + Send {
+        async { Ok(WriteOutcome::Skipped) }
+    }
 
     /// Makes the change.
     fn apply(

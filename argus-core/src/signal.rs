@@ -28,6 +28,53 @@ pub enum Signal<'a> {
     End(&'a Ending),
 }
 
+/// A set of kinds of [`Signal`], as in `Signals::CALL | Signals::END`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signals(u32);
+
+// Plugins send these bits, so they never change.
+#[allow(missing_docs, reason = "each is named after its signal")]
+impl Signals {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
+    pub const STEP_STARTED: Self = Self(1 << 1);
+    pub const STEP: Self = Self(1 << 2);
+    pub const VITALS: Self = Self(1 << 3);
+    pub const OBJECT: Self = Self(1 << 4);
+    pub const TICK: Self = Self(1 << 5);
+    pub const SIGHT_LOST: Self = Self(1 << 6);
+    pub const END: Self = Self(1 << 7);
+    pub const MESSAGE: Self = Self(1 << 8);
+    pub const CALL: Self = Self(1 << 9);
+    pub const MISSION_STEP: Self = Self(1 << 10);
+
+    /// Whether `signal` is of one of these kinds.
+    #[inline]
+    pub fn has(self, signal: Signal<'_>) -> bool {
+        let kind = match signal {
+            Signal::StepStarted(_) => Self::STEP_STARTED,
+            Signal::Step(_) => Self::STEP,
+            Signal::Message(_) => Self::MESSAGE,
+            Signal::Call(_) => Self::CALL,
+            Signal::Vitals(_) => Self::VITALS,
+            Signal::MissionStep(_) => Self::MISSION_STEP,
+            Signal::Object(_) => Self::OBJECT,
+            Signal::Tick => Self::TICK,
+            Signal::SightLost => Self::SIGHT_LOST,
+            Signal::End(_) => Self::END,
+        };
+        self.0 & kind.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Signals {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
 /// An agent's vital signs. Counters are cumulative.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

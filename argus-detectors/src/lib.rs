@@ -27,6 +27,8 @@ mod suspects;
 
 use argus_core::{Detector, Probe, Rule, Subject};
 
+pub use argus_core;
+pub use argus_core::{Finding, Run, detect};
 pub use heuristics::outcome::{Yield, as_data, was_declined, yield_of};
 pub use heuristics::tool::{finishes, handed_to};
 pub use progress::Progress;

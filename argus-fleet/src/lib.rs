@@ -18,6 +18,7 @@ mod significance;
 mod thread;
 mod words;
 
+pub use argus_core;
 pub use common::in_common;
 pub use compare::{Change, Comparison, Measure, Pair, compare, prompt_change};
 pub use facts::{Facts, Use, UseKind, attributes_of, release_in, user_of};

@@ -27,6 +27,8 @@ mod trail;
 
 use argus_core::{Category, Finding, Forensics, RootCause, Run, Severity, Status};
 
+pub use argus_core;
+pub use argus_core::{RunSummary};
 pub use brief::{brief, step_brief};
 pub use diff::{Diff, StepDiff, compare, diff};
 pub use report::{notice, verdict};

@@ -18,6 +18,8 @@ mod records;
 mod spans;
 pub mod wire;
 
+pub use argus_core;
+pub use argus_core::{Transcript};
 pub use importer::{Importer, Reading};
 pub use spans::{Telemetry, Trace, Traces};
 

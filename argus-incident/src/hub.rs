@@ -137,7 +137,7 @@ pub struct Question {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Report {
-    /// The cluster's name.
+    /// The cluster's name. It is empty in the report of a [`Driver`](crate::Driver).
     pub cluster: String,
     /// Its identity.
     pub cluster_id: String,
@@ -182,6 +182,11 @@ pub struct Orders {
 }
 
 impl Report {
+    /// Whether it comes from a cluster's agent.
+    pub fn is_of_a_cluster(&self) -> bool {
+        !self.cluster.is_empty()
+    }
+
     /// Brings the cluster's `live` incidents up to date, and opens those that are new.
     pub fn apply(&self, live: &mut Vec<Incident>) -> Vec<Effect> {
         let is_blind = self.sight.lost.is_some() || self.sight.is_starting;
@@ -206,7 +211,7 @@ impl Report {
             if fault.is_none() && !self.sight.covers(incident) {
                 continue;
             }
-            incident.subject.cluster = Some(self.cluster.clone());
+            incident.subject.cluster = self.is_of_a_cluster().then(|| self.cluster.clone());
             if let Some(edits) = self.later_changes.get(&incident.key) {
                 effects.extend(incident.advance(Event::Edited(edits), self.at).unwrap_or_default());
             }

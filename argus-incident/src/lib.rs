@@ -20,6 +20,7 @@ mod audit;
 mod cause;
 mod circumstances;
 mod coincidence;
+mod driver;
 mod fault;
 mod hashed;
 mod hub;
@@ -30,10 +31,13 @@ mod machine;
 mod proposal;
 mod recurrence;
 
+pub use argus_core;
+pub use argus_core::{Finding, Plan, Remediation, Subject, Timestamp};
 pub use approval::{Approval, Approved, KeyError, Signer, Verifier};
 pub use audit::{AuditEntry, AuditRecord, BrokenChain, verify_chain};
 pub use cause::Cause;
 pub use circumstances::{Circumstances, Edit, Pods};
+pub use driver::{Driver, DriverError};
 pub use fault::{Fault, Symptom};
 pub use hub::{Hub, HubError, Orders, Question, Reconciler, Report, Sight, Unseen};
 pub use incident::{

@@ -111,7 +111,7 @@ impl World {
 
     fn report_a_write(&mut self) -> bool {
         let (nonce, version) = ("n0".to_owned(), "1".to_owned());
-        self.progress(Progress::Applied { nonce, version }, Vec::new())
+        self.progress(Progress::Applied { nonce, version, was_rehearsed: true }, Vec::new())
     }
 
     fn actions(&self) -> Vec<&str> {
@@ -173,7 +173,7 @@ impl World {
         }
         if lifetime > 2 {
             self.progress(
-                Progress::Applied { nonce, version: self.version.to_string() },
+                Progress::Applied { nonce, version: self.version.to_string(), was_rehearsed: true },
                 Vec::new(),
             );
         }
@@ -235,7 +235,7 @@ impl World {
             22 => drop(self.tell(decide(Decision::Undo))),
             23 => drop(self.progress(Progress::Claimed { nonce: "n0".to_owned() }, Vec::new())),
             _ => drop(self.progress(
-                Progress::Applied { nonce: "forged".to_owned(), version: String::new() },
+                Progress::Applied { nonce: "forged".to_owned(), version: String::new(), was_rehearsed: true },
                 Vec::new(),
             )),
         }

@@ -32,6 +32,8 @@ mod repository;
 mod seeing;
 mod tools;
 
+pub use argus_core;
+pub use {argus_incident, argus_watch};
 pub use agent::{Agent, Powers};
 pub use cluster::{Access, Cluster, ClusterError};
 pub use detectors::detectors;

@@ -19,6 +19,7 @@ mod endpoint;
 mod tools;
 mod wire;
 
+pub use argus_core;
 pub use client::{Answer, Client};
 pub use endpoint::Endpoint;
 pub use tools::{Limits, Tool, ToolCall, Toolbox};

@@ -1,7 +1,8 @@
 //! ABI 1. Nothing here may change, not even by adding a field: abi_stable would refuse every
 //! plugin built before. It grows through new signal kinds, new field names and `extension`.
 //!
-//! A plugin exports `argus_plugin_abi: u32` and `argus_plugin_entry() -> Entry`. Signals are trees
+//! A plugin exports `argus_plugin_abi: u32` and `argus_plugin_entry() -> Entry`. Both names may
+//! end in `_` and its crate's name, so that two plugins can be linked together. Signals are trees
 //! that it reads in place, one field at a time. What is rare (options, rules, findings) is JSON.
 //! No function may unwind.
 
@@ -52,6 +53,10 @@ pub mod message {
     /// Why the options cannot be used.
     pub const BAD_OPTIONS: u32 = 5;
     pub const PANICKED: u32 = 6;
+    /// A JSON array with a number for each detector, whose bits are the signals that it wants.
+    pub const WANTS: u32 = 7;
+    /// The version of the plugin's package.
+    pub const VERSION: u32 = 8;
 }
 
 /// A part of a signal. It is valid until the call that gave it returns, or while a [`Handle`] on it

@@ -39,35 +39,42 @@ pub mod guest;
 #[cfg(feature = "host")]
 mod host;
 mod trial;
+pub mod workload;
 
 pub use argus_core::*;
 #[cfg(feature = "host")]
 pub use host::{Plugin, PluginError};
 pub use trial::Trial;
 
-/// Makes a `cdylib` crate a plugin, named after its package. List a constructor for each detector.
+/// Makes a crate a plugin, named after its package. List a constructor for each detector.
 ///
-/// A constructor takes nothing, or any type that serde can read from the plugin's entry under
-/// `plugin_options` in `argus.yaml`.
+/// Built as a `cdylib` it can be loaded. As a dependency it can be linked, by the constant `PLUGIN`
+/// that this defines. A constructor takes nothing, or any type that serde can read from the
+/// plugin's entry under `plugin_options` in `argus.yaml`.
 #[macro_export]
 macro_rules! export {
     ($($constructor:expr),+ $(,)?) => {
+        /// This plugin, for a program that links it.
+        pub const PLUGIN: $crate::Linked = $crate::Linked {
+            name: env!("CARGO_PKG_NAME"),
+            version: env!("CARGO_PKG_VERSION"),
+            create: |options| Ok(vec![$($crate::guest::Constructor::construct($constructor, options)?),+]),
+        };
+
         const _: () = {
             #[cfg(panic = "abort")]
             compile_error!("a panic would end the host; remove `panic = \"abort\"` from the profile");
 
             extern "C" fn create(options: $crate::abi::Text<'_>, reply: $crate::abi::Reply) -> $crate::abi::Address {
-                $crate::guest::create(options, reply, |options| {
-                    Ok(vec![$($crate::guest::Constructor::construct($constructor, options)?),+])
-                })
+                $crate::guest::create(options, reply, &PLUGIN)
             }
 
-            #[unsafe(no_mangle)]
-            static argus_plugin_abi: u32 = $crate::abi::VERSION;
+            #[unsafe(export_name = concat!("argus_plugin_abi_", env!("CARGO_CRATE_NAME")))]
+            static ABI: u32 = $crate::abi::VERSION;
 
-            #[unsafe(no_mangle)]
-            extern "C" fn argus_plugin_entry() -> $crate::abi::Entry {
-                $crate::guest::entry(env!("CARGO_PKG_NAME"), create)
+            #[unsafe(export_name = concat!("argus_plugin_entry_", env!("CARGO_CRATE_NAME")))]
+            extern "C" fn entry() -> $crate::abi::Entry {
+                $crate::guest::entry(PLUGIN.name, create)
             }
         };
     };

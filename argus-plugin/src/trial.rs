@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use argus_core::{
-    Detector, Ending, Finding, FindingLog, Object, Probe, Signal, Sink, Status, Step, Subject,
+    Call, CallKind, Detector, Ending, Finding, FindingLog, Message, Object, Part, Probes, Role, Signal, Sink, Status, Step, Subject,
     Timestamp, Value,
 };
 
 /// Feeds signals to a detector, for a test. Data is given as JSON, and time passes only on request.
 pub struct Trial {
-    probe: Box<dyn Probe>,
+    probe: Probes,
     subject: Subject,
     now: Timestamp,
     steps: u32,
+    messages: u32,
+    calls: u32,
     seen: Seen,
 }
 
@@ -50,10 +52,12 @@ impl Trial {
     /// Starts the detector on any subject.
     pub fn on(detector: &dyn Detector, subject: Subject) -> Self {
         Self {
-            probe: detector.start(&subject),
+            probe: Probes::start([detector], &subject),
             subject,
             now: Timestamp::default(),
             steps: 0,
+            messages: 0,
+            calls: 0,
             seen: Seen::default(),
         }
     }
@@ -67,12 +71,79 @@ impl Trial {
     /// Shows it the start and the end of a step.
     #[track_caller]
     pub fn step(&mut self, node: &str, input: &str, update: &str) -> &mut Self {
-        let mut step = Step::new(node, parsed(input), Value::NULL);
-        (step.index, step.round, step.started_at) = (self.steps, self.steps, self.now);
-        self.steps += 1;
-        self.signal(Signal::StepStarted(&step));
+        let mut step = self.begin(node, parsed(input));
         step.update = parsed(update);
         self.signal(Signal::Step(&step))
+    }
+
+    /// Shows it what the user says.
+    pub fn user(&mut self, text: &str) -> &mut Self {
+        self.message(Role::User, Part::text(text), None);
+        self
+    }
+
+    /// Shows it a reply in which the model asks for a tool, and then that tool's call.
+    #[track_caller]
+    pub fn tool(&mut self, name: &str, arguments: &str, result: &str) -> &mut Self {
+        let (id, mut call) = (format!("call_{}", self.calls), Call::new(CallKind::Tool, name));
+        call.arguments = parsed(arguments);
+        call.result = parsed(result);
+        call.asked_by = Some(self.messages);
+        self.model_says(Part::tool_call(&id, name, call.arguments.clone()));
+        let part = Part::tool_result(&id, name, call.result.clone(), false);
+        call.id = Some(id);
+        self.call(name, call, Role::Tool, part)
+    }
+
+    /// Shows it a reply of the model in words.
+    pub fn reply(&mut self, text: &str) -> &mut Self {
+        self.model_says(Part::text(text))
+    }
+
+    fn model_says(&mut self, part: Part) -> &mut Self {
+        let mut call = Call::new(CallKind::Model, "model");
+        let message = Message::new(Role::Assistant, vec![part.clone()]);
+        call.given.push(0..self.messages);
+        call.result = message.text();
+        call.requested_tools = message.tool_calls().map(|(_, name, _)| name.to_owned()).collect();
+        self.call("assistant", call, Role::Assistant, part)
+    }
+
+    /// A step that makes one call, which adds one message.
+    fn call(&mut self, node: &str, mut call: Call, role: Role, part: Part) -> &mut Self {
+        let mut step = self.begin(node, Value::NULL);
+        let said = self.message(role, part, Some(&step));
+        call.reply = Some(said.index);
+        call.index = self.calls;
+        call.step = Some(step.index);
+        call.node = Some(node.to_owned());
+        self.calls += 1;
+        self.signal(Signal::Call(&call));
+        let shown = Value::map([("role", role.to_string().into()), ("content", call.result.clone())]);
+        step.update = Value::map([("messages", Value::list([shown]))]);
+        step.calls.push(call);
+        self.signal(Signal::Step(&step))
+    }
+
+    fn begin(&mut self, node: &str, input: Value) -> Step {
+        let mut step = Step::new(node, input, Value::NULL);
+        step.index = self.steps;
+        step.round = self.steps;
+        step.started_at = self.now;
+        self.steps += 1;
+        self.signal(Signal::StepStarted(&step));
+        step
+    }
+
+    fn message(&mut self, role: Role, part: Part, step: Option<&Step>) -> Message {
+        let mut message = Message::new(role, vec![part]);
+        message.index = self.messages;
+        message.follows = self.messages.checked_sub(1);
+        message.step = step.map(|step| step.index);
+        message.node = step.map(|step| step.node.clone());
+        self.messages += 1;
+        self.signal(Signal::Message(&message));
+        message
     }
 
     /// Shows it the subject's manifest.

@@ -20,6 +20,8 @@ mod replies;
 mod script;
 mod verdict;
 
+pub use argus_core;
+pub use argus_import;
 pub use case::{Case, CaseError};
 pub use replies::Reply;
 pub use script::{Answer, Played, Script, ToolResult};

@@ -35,6 +35,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 #[doc(hidden)]
+pub use argus_core;
 pub use chores::Chores;
 #[doc(hidden)]
 pub use model::Model;

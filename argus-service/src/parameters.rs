@@ -32,7 +32,7 @@ pub fn from_arguments<R: Request>(arguments: Map<String, Json>) -> Result<R> {
         // Serde does not say which field it was, so see which one it was not without.
         let is_at_fault = |name: &&String| {
             let mut rest = arguments.clone();
-            rest.shift_remove(*name);
+            rest.remove(*name);
             let left = read(rest).err();
             left.as_ref() != Some(&error) && !left.is_some_and(|it| it.starts_with("missing"))
         };

@@ -18,6 +18,14 @@ fn unusable(url: &str, cause: impl ToString) -> StoreError {
     StoreError::Unusable { place: shown(url), cause: cause.to_string(), advice }
 }
 
+/// The blocking client panics on a thread of Tokio's, and a caller may well be on one.
+fn off_runtime<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    if tokio::runtime::Handle::try_current().is_err() {
+        return work();
+    }
+    std::thread::scope(|scope| scope.spawn(work).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
 /// A client of a server, with the token in `ARGUS_TOKEN`.
 pub struct Remote {
     http: Client,
@@ -34,7 +42,7 @@ impl Remote {
             .redirect(reqwest::redirect::Policy::none());
         Ok(Self {
             base: Url::parse(url.trim()).map_err(|error| unusable(url, error))?,
-            http: http.build().map_err(|error| unusable(url, error))?,
+            http: off_runtime(|| http.build()).map_err(|error| unusable(url, error))?,
             token: std::env::var("ARGUS_TOKEN").ok().filter(|token| !token.trim().is_empty()),
         })
     }
@@ -45,7 +53,7 @@ impl Remote {
             Ok(Json::Object(fields)) => fields,
             _ => Default::default(),
         };
-        let id = fields.shift_remove("id").unwrap_or_default();
+        let id = fields.remove("id").unwrap_or_default();
         let to = |method| self.request(method, R::ROUTE.path, id.as_str().unwrap_or_default());
         let body = self.send(match R::ROUTE.method {
             "get" => to(Method::GET).query(&query_of(&fields)),
@@ -96,8 +104,8 @@ impl Remote {
                 std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
             self.unusable(causes.last().map(ToString::to_string).unwrap_or_default())
         };
-        let response = request.send().map_err(innermost)?;
-        let (status, body) = (response.status(), response.bytes().map_err(innermost)?);
+        let exchange = || request.send().and_then(|response| Ok((response.status(), response.bytes()?)));
+        let (status, body) = off_runtime(exchange).map_err(innermost)?;
         if status.is_success() {
             return Ok(body.into());
         }

@@ -79,7 +79,7 @@ impl Store {
                 }
                 if is_news { report.apply(live) } else { Vec::new() }
             })?;
-            if is_news {
+            if is_news && report.is_of_a_cluster() {
                 for old in agents.iter().filter(|old| agent.replaces(old)) {
                     self.forget_agent(old)?;
                 }

@@ -45,6 +45,9 @@ use std::time::{Duration, SystemTime};
 use argus_core::Timestamp;
 use argus_fleet::Prices;
 
+pub use argus_core;
+pub use {argus_fleet, argus_incident};
+pub use argus_core::{Run, RunSummary};
 pub use agents::Agent;
 pub use codec::{pack, unpack};
 pub use error::StoreError;

@@ -31,6 +31,7 @@ mod rules;
 mod snapshot;
 mod thresholds;
 
+pub use argus_core;
 pub use alarm::{Alarm, Fault};
 pub use argus_core::Vitals;
 pub use detector::VitalsDetector;

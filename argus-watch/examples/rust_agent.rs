@@ -3,12 +3,11 @@
 
 use std::time::SystemTime;
 
-use argus_core::{Ending, Run, Status, Step, Value};
-use argus_watch::{Options, Watch};
+use argus_watch::{Ending, Options, Run, Status, Step, Value, Watch};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut run = Run::default();
-    (run.summary.graph, run.summary.started_at) = ("advisor".into(), SystemTime::now().into());
+    run.summary.graph = "advisor".into();
     let mut recording = Watch::new(Options::default())?.start(run);
 
     let quote = Value::map([("quote", Value::map([("error", "connection refused".into())]))]);

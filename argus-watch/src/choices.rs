@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use argus_core::{
-    Detector, Finding, Probe, Rule, Severity, Signal, Sink, Subject, Timestamp, Value,
+    Detector, Finding, Probe, Rule, Severity, Signal, Signals, Sink, Subject, Timestamp, Value,
 };
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
@@ -186,13 +186,20 @@ impl Detector for Chosen {
         &self.rules
     }
 
+    fn wants(&self) -> Signals {
+        self.inner.wants() | Signals::OBJECT
+    }
+
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
         let (mut inner, choices, subject) =
             (self.inner.start(subject), Arc::clone(&self.choices), subject.clone());
-        let mut labels = Value::NULL;
+        let (mut labels, wanted) = (Value::NULL, self.inner.wants());
         argus_core::probe(move |now, signal, sink| {
             if let Signal::Object(object) = signal {
                 labels = object.body.at("metadata.labels").clone();
+            }
+            if !wanted.has(signal) {
+                return;
             }
             inner.observe(
                 now,

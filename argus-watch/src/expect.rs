@@ -223,6 +223,10 @@ impl Detector for Expectations {
         std::slice::from_ref(&RULE)
     }
 
+    fn wants(&self) -> argus_core::Signals {
+        if self.0.is_empty() { argus_core::Signals::NONE } else { argus_core::Signals::CALL }
+    }
+
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
         let mut checks = Checks::new(&self.0, &subject.name);
         argus_core::probe(move |_, signal, sink| {

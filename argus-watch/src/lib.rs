@@ -12,6 +12,7 @@ mod choices;
 mod expect;
 #[cfg(feature = "judge")]
 mod judge;
+mod linking;
 #[cfg_attr(not(feature = "plugins"), path = "not_loading.rs")]
 mod loading;
 #[cfg(feature = "agents")]
@@ -25,6 +26,8 @@ mod roster;
 #[cfg(feature = "agents")]
 mod token_burn;
 
+pub use argus_core;
+pub use argus_core::{Call, Detector, Ending, Finding, Linked, Message, Run, Status, Step, Timestamp, Value, detect};
 pub use choices::{Ignore, Level};
 #[cfg(feature = "agents")]
 pub use expect::{Expectation, breaches_in};

@@ -18,17 +18,17 @@ impl Plugins {
             if !files.insert(path.canonicalize().unwrap_or(path.to_owned())) {
                 continue;
             }
-            let plugin = Plugin::load(path, |name| options.plugin_options.get(name).cloned())?;
-            if plugins.iter().any(|other| other.name() == plugin.name()) {
-                return Err(OptionsError::DuplicatePlugin(plugin.name().to_owned()));
-            }
-            plugins.push(plugin);
+            plugins.push(Plugin::load(path, |name| options.plugin_options.get(name).cloned())?);
         }
         Ok(Self(plugins))
     }
 
     pub(crate) fn detectors(&self) -> Vec<Box<dyn Detector>> {
         self.0.iter().flat_map(Plugin::detectors).collect()
+    }
+
+    pub(crate) fn versions(&self) -> Vec<(String, Option<String>)> {
+        self.0.iter().map(|it| (it.name().to_owned(), it.version().map(str::to_owned))).collect()
     }
 
     pub(crate) fn failures(&self) -> Vec<String> {

@@ -16,6 +16,10 @@ impl Plugins {
         Vec::new()
     }
 
+    pub(crate) fn versions(&self) -> Vec<(String, Option<String>)> {
+        Vec::new()
+    }
+
     pub(crate) fn failures(&self) -> Vec<String> {
         Vec::new()
     }

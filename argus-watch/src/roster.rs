@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use argus_core::{Category, Detector, Rule};
+use argus_core::{Category, Detector, Linked, Rule};
 
 use crate::loading::Plugins;
-use crate::{Options, OptionsError, choices};
+use crate::{Options, OptionsError, choices, linking};
 #[cfg(feature = "agents")]
 use crate::{expect::Expectations, mission::Mission, token_burn::TokenBurn};
 
@@ -23,6 +23,7 @@ pub(crate) static SEMANTIC_JUDGE: Rule = Rule::new(
 pub struct Roster {
     detectors: Vec<Box<dyn Detector>>,
     plugins: Plugins,
+    versions: Vec<(String, Option<String>)>,
 }
 
 impl Roster {
@@ -42,14 +43,22 @@ impl Roster {
     }
 
     /// Adds the `plugins` to `detectors`, and applies `rules` and `ignore` to them all.
-    pub fn new(
-        options: &Options,
-        mut detectors: Vec<Box<dyn Detector>>,
-    ) -> Result<Self, OptionsError> {
+    pub fn new(options: &Options, detectors: Vec<Box<dyn Detector>>) -> Result<Self, OptionsError> {
+        Self::with_linked(options, detectors, &[])
+    }
+
+    /// The same, with plugins that are part of this program too, as in `&[leaks::PLUGIN]`.
+    pub fn with_linked(options: &Options, mut detectors: Vec<Box<dyn Detector>>, linked: &[Linked]) -> Result<Self, OptionsError> {
         let plugins = if options.enabled { Plugins::load(options)? } else { Plugins::default() };
         detectors.extend(plugins.detectors());
+        for plugin in linked {
+            detectors.extend(linking::detectors(plugin, options)?);
+        }
+        let mut versions = plugins.versions();
+        versions.extend(linked.iter().map(|it| (it.name.to_owned(), Some(it.version.to_owned()))));
+        check_plugin_names(options, &versions)?;
         check_rule_names(options, &detectors)?;
-        Ok(Self { detectors: choices::apply(options, detectors), plugins })
+        Ok(Self { detectors: choices::apply(options, detectors), plugins, versions })
     }
 
     /// The detectors.
@@ -77,9 +86,29 @@ impl Roster {
         format!("{}-{:08x}", argus_detectors::VERSION, xxhash_rust::xxh3::xxh3_64(&all) >> 32)
     }
 
+    /// The name of each plugin, and its version unless it was built before plugins told theirs.
+    pub fn plugins(&self) -> &[(String, Option<String>)] {
+        &self.versions
+    }
+
     /// A line for each plugin that has panicked and been turned off.
     pub fn failures(&self) -> Vec<String> {
         self.plugins.failures()
+    }
+}
+
+/// With no plugin at all, the options are for a program that brings its own.
+fn check_plugin_names(options: &Options, plugins: &[(String, Option<String>)]) -> Result<(), OptionsError> {
+    let names: Vec<&str> = plugins.iter().map(|(name, _)| name.as_str()).collect();
+    if let Some((_, twice)) = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name)) {
+        return Err(OptionsError::DuplicatePlugin((*twice).to_owned()));
+    }
+    match options.plugin_options.keys().find(|name| !names.contains(&name.as_str())) {
+        Some(name) if !names.is_empty() => {
+            let why = format!("no plugin has that name, and those in use are: {}", names.join(", "));
+            Err(OptionsError::PluginOptions { name: name.clone(), why })
+        }
+        _ => Ok(()),
     }
 }
 

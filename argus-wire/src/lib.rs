@@ -28,6 +28,8 @@ mod transcript;
 
 use argus_core::{Failure, Transcript, Value};
 
+pub use argus_core;
+pub use argus_import;
 pub use definitions::Definitions;
 pub use sorter::Sorter;
 

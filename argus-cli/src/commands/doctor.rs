@@ -14,6 +14,7 @@ pub(super) fn run(context: &Context, out: &mut Terminal) -> Result<Exit> {
         ("argus", Ok(format!("version {}", env!("CARGO_PKG_VERSION")))),
         ("project", Ok(context.sources.project_root().display().to_string())),
         ("options", options(context)),
+        ("plugins", plugins(context)),
         ("store", store(context)),
         ("python", python(context)),
     ];
@@ -38,6 +39,14 @@ fn options(context: &Context) -> Result<String> {
         .file_path()
         .map_or("no argus.yaml".to_owned(), |path| path.display().to_string());
     Ok(if options.enabled { file } else { format!("{file}; watching is turned off by `enabled`") })
+}
+
+fn plugins(context: &Context) -> Result<String> {
+    let roster = argus_watch::Roster::new(&context.options()?, Vec::new())?;
+    ensure!(roster.failures().is_empty(), roster.failures().join("; "));
+    let each = |(name, version): &(String, Option<String>)| format!("{name} {}", version.as_deref().unwrap_or("(no version)"));
+    let all: Vec<_> = roster.plugins().iter().map(each).collect();
+    Ok(if all.is_empty() { "none".to_owned() } else { all.join(", ") })
 }
 
 fn store(context: &Context) -> Result<String> {

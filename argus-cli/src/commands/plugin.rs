@@ -2,13 +2,14 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use argus_core::{Detector, FindingLog, Object, Signal, Subject, Timestamp, Value, Vitals};
-use argus_plugin::Plugin;
+use argus_core::{Detector, FindingLog, Object, Signal, Subject, Timestamp, Value, Vitals, detect};
+use argus_plugin::{Plugin, workload};
 use serde_json::json;
 
+use super::check::trial;
 use crate::context::Context;
 use crate::terminal::{BOLD, GOOD, PLAIN, Terminal, count, span};
-use crate::{Exit, scaffold, workload};
+use crate::{Exit, scaffold};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -24,15 +25,27 @@ pub(crate) enum Command {
     Check {
         /// The shared library
         file: PathBuf,
+        /// Show what it would find in your latest stored runs
+        #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1000")]
+        stored: Option<u32>,
     },
 }
 
 pub(super) fn run(command: &Command, context: &Context, out: &mut Terminal) -> Result<Exit> {
     match command {
         Command::New { name, sdk } => new(name, sdk.as_deref(), context, out),
-        Command::Check { file } => check(file, context, out),
+        Command::Check { file, stored: None } => check(file, context, out),
+        Command::Check { file, stored: Some(limit) } => return try_on_stored(file, *limit, context, out),
     }?;
     Ok(Exit::Clean)
+}
+
+fn try_on_stored(file: &Path, limit: u32, context: &Context, out: &mut Terminal) -> Result<Exit> {
+    let options = context.options()?.plugin_options;
+    let plugin = Plugin::load(file, |name| options.get(name).cloned())?;
+    let (detectors, ids) = (plugin.detectors(), trial::chosen(Default::default(), limit, context)?);
+    let exit = trial::run(&|run| detect(&detectors, run), &ids, context, out)?;
+    plugin.failure().map_or(Ok(exit), |failure| bail!(failure))
 }
 
 fn new(name: &str, sdk: Option<&str>, context: &Context, out: &mut Terminal) -> Result<()> {
@@ -52,6 +65,7 @@ fn check(file: &Path, context: &Context, out: &mut Terminal) -> Result<()> {
     let options = context.options()?.plugin_options;
     let plugin = Plugin::load(file, |name| options.get(name).cloned())?;
     let (name, mut rules) = (plugin.name().to_owned(), Vec::new());
+    let version = plugin.version().map(str::to_owned);
     for detector in plugin.detectors() {
         rules.extend_from_slice(detector.rules());
         exercise(&*detector);
@@ -64,14 +78,15 @@ fn check(file: &Path, context: &Context, out: &mut Terminal) -> Result<()> {
         "the plugin `{name}` has no rules; return them from `Detector::rules`"
     );
     if context.json {
-        return Ok(out.json(&json!({"name": name, "rules": rules}))?);
+        return Ok(out.json(&json!({"name": name, "version": version, "rules": rules}))?);
     }
     out.line([
         span(GOOD, "ok"),
         span(
             PLAIN,
             format!(
-                "{name} has {}, and took every kind of signal",
+                "{name}{} has {}, and took every kind of signal",
+                version.map(|it| format!(" {it}")).unwrap_or_default(),
                 count(rules.len() as u64, "rule")
             ),
         ),
@@ -84,7 +99,7 @@ fn check(file: &Path, context: &Context, out: &mut Terminal) -> Result<()> {
 
 fn exercise(detector: &dyn Detector) {
     let mut log = FindingLog::default();
-    workload::play([detector], &workload::conversation(8, 200), &mut log);
+    detect([detector], &workload::run(8, 200));
     let pod = Object::new(
         Subject::object("check", Some("default"), "Pod", "empty"),
         Value::map([("metadata", Value::NULL)]),

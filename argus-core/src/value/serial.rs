@@ -9,6 +9,19 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Kind, Value};
 
+impl Value {
+    /// Anything that serde can write as JSON, with a struct's fields in their order.
+    pub fn from_serde(data: &(impl Serialize + ?Sized)) -> serde_json::Result<Self> {
+        serde_json::from_slice(&serde_json::to_vec(data)?)
+    }
+}
+
+impl From<serde_json::Value> for Value {
+    fn from(json: serde_json::Value) -> Self {
+        Self::deserialize(json).unwrap_or_default()
+    }
+}
+
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.kind() {

@@ -44,6 +44,9 @@ pub enum Progress {
         nonce: String,
         /// The object's version since.
         version: String,
+        /// Whether a rehearsal is known to have passed first.
+        #[serde(default)]
+        was_rehearsed: bool,
     },
     /// News of the pull request.
     Pulled {
@@ -91,7 +94,7 @@ impl Turn<'_> {
                 )?;
                 self.give_up(by, &nonce, why, rebase_on, may_have_written)?;
             }
-            Progress::Applied { nonce, version } => self.applied(by, &nonce, version)?,
+            Progress::Applied { nonce, version, was_rehearsed } => self.applied(by, &nonce, version, was_rehearsed)?,
             Progress::Pulled { nonce, pull_request } => self.pulled(by, &nonce, pull_request)?,
             Progress::Overtaken { plan } => {
                 let is_due = self.incident.awaits_undo() && self.has_plan(&plan);
@@ -183,7 +186,7 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn applied(&mut self, by: &str, nonce: &str, version: String) -> Result<(), Refusal> {
+    fn applied(&mut self, by: &str, nonce: &str, version: String, was_rehearsed: bool) -> Result<(), Refusal> {
         let now = self.now;
         let attempt = self.attempt_of(nonce)?;
         if attempt.applied_at.is_some() {
@@ -191,7 +194,8 @@ impl Turn<'_> {
         }
         let is_late = attempt.is_given_up();
         (attempt.applied_at, attempt.refusal, attempt.doubt) = (Some(now), None, None);
-        self.record_write(by, "apply", "The rehearsal passed, and the change was applied.");
+        let what = if was_rehearsed { "The rehearsal passed, and the change was applied." } else { "The change was applied." };
+        self.record_write(by, "apply", what);
         if is_late {
             // Its plan may have been replaced since, and then there is nothing to validate.
             let waits_again = self.incident.stage == Stage::Approve

@@ -201,7 +201,7 @@ impl<'a> Executor<'a> {
                 self.delete_stuck_pods(&approved).await?;
             }
             return self
-                .record(Progress::Applied { nonce: self.nonce(), version: version_of(&live) })
+                .record(Progress::Applied { nonce: self.nonce(), version: version_of(&live), was_rehearsed: false })
                 .await;
         }
         if let Some(why) = staleness(plan, &live) {
@@ -221,10 +221,9 @@ impl<'a> Executor<'a> {
             )));
         }
         let approved = self.claim().await?;
-        let outcome = match observer.rehearse(plan).await? {
-            WriteOutcome::Accepted => observer.apply(&approved).await?,
-            other => other,
-        };
+        let rehearsal = observer.rehearse(plan).await?;
+        let was_rehearsed = rehearsal == WriteOutcome::Accepted;
+        let outcome = if was_rehearsed { observer.apply(&approved).await? } else { rehearsal };
         if !matches!(outcome, WriteOutcome::Rejected(_)) {
             self.suspect_a_write(true);
         }
@@ -238,7 +237,7 @@ impl<'a> Executor<'a> {
             settled(outcome)?;
         }
         self.delete_stuck_pods(&approved).await?;
-        self.record(Progress::Applied { nonce: self.nonce(), version: version_of(&live) }).await
+        self.record(Progress::Applied { nonce: self.nonce(), version: version_of(&live), was_rehearsed }).await
     }
 
     async fn delete_stuck_pods(&self, approved: &Approved) -> Result<(), Halt> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use argus_core::{Ending, Finding, Object, Probe, Signal, Sink, Status, Subject, Timestamp};
+use argus_core::{Ending, Finding, Object, Signal, Sink, Status, Subject, Timestamp};
 use argus_watch::Roster;
 
 use super::neighbours::with_neighbours;
@@ -37,13 +37,13 @@ impl Sink for Standing {
 
 struct Watched {
     uid: String,
-    probes: Vec<Box<dyn Probe>>,
+    probes: argus_core::Probes,
     standing: Standing,
 }
 
 impl Watched {
     fn show(&mut self, now: Timestamp, signal: Signal<'_>) {
-        self.probes.iter_mut().for_each(|probe| probe.observe(now, signal, &mut self.standing));
+        self.probes.observe(now, signal, &mut self.standing);
     }
 }
 
@@ -117,12 +117,7 @@ impl Probes {
         }
         let start = || Watched {
             uid: uid.to_owned(),
-            probes: self
-                .roster
-                .detectors()
-                .iter()
-                .map(|detector| detector.start(&object.subject))
-                .collect(),
+            probes: argus_core::Probes::start(self.roster.detectors(), &object.subject),
             standing: Standing::default(),
         };
         self.watched

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use abi_stable::StableAbi;
-use argus_core::{Detector, Finding, Probe, Sink, Timestamp};
+use argus_core::{Detector, Finding, Linked, Probe, Sink, Timestamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -102,16 +102,18 @@ fn give<T>(made: Option<T>) -> Address {
 pub fn create(
     options: Text<'_>,
     reply: Reply,
-    construct: impl FnOnce(&str) -> Result<Detectors, String>,
+    plugin: &Linked,
 ) -> Address {
     give(guarded(reply, |replies| {
-        let detectors = construct(options.as_str())
+        let detectors = (plugin.create)(options.as_str())
             .inspect_err(|why| replies.send(message::BAD_OPTIONS, why))
             .ok()?;
         replies.send_json(
             message::RULES,
             &detectors.iter().map(|detector| detector.rules()).collect::<Vec<_>>(),
         );
+        replies.send_json(message::WANTS, &detectors.iter().map(Detector::wants).collect::<Vec<_>>());
+        replies.send(message::VERSION, plugin.version);
         Some(detectors)
     }))
 }

@@ -7,7 +7,7 @@ mod view;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use argus_core::{Detector, Rule, excerpt, printable};
+use argus_core::{Detector, Rule, Signals, excerpt, printable};
 
 use crate::abi::{self, Address, Reply, Text, message};
 
@@ -27,10 +27,12 @@ pub struct PluginError {
 pub struct Plugin {
     instance: Arc<Instance>,
     rules: Vec<Vec<Rule>>,
+    wants: Vec<Signals>,
 }
 
 struct Instance {
     table: abi::Plugin,
+    version: Option<String>,
     detectors: Address,
     /// Shared, so that a panic while the detectors are dropped can still be told.
     panic: Arc<OnceLock<String>>,
@@ -75,7 +77,8 @@ impl Drop for Instance {
 }
 
 impl Plugin {
-    /// Loads the plugin at `path`. `options` gives the options of the plugin with a given name.
+    /// Loads the plugin at `path`, or the file of that name with this system's ending.
+    /// `options` gives the options of the plugin with a given name.
     pub fn load(
         path: &Path,
         options: impl FnOnce(&str) -> Option<serde_json::Value>,
@@ -87,7 +90,10 @@ impl Plugin {
             .filter(|options| !options.is_null())
             .map_or("{}".to_owned(), |options| options.to_string());
         let (panic, mut rules) = (Arc::new(OnceLock::new()), Ok(Vec::new()));
+        let (mut wants, mut version) = (Vec::new(), None);
         let receive = |kind, text: &str| match kind {
+            message::WANTS => wants = serde_json::from_str(text).unwrap_or_default(),
+            message::VERSION => version = Some(excerpt(text, 64)),
             message::RULES => rules = qualified(name, text),
             message::BAD_OPTIONS => {
                 rules = Err(format!("{}; correct `plugin_options.{name}`", excerpt(text, 300)))
@@ -96,8 +102,8 @@ impl Plugin {
         };
         let detectors =
             call(&panic, receive, |reply| (table.create)(options.as_str().into(), reply));
-        let instance = Arc::new(Instance { table, detectors, panic });
-        Ok(Self { instance, rules: rules.map_err(refuse)? })
+        let instance = Arc::new(Instance { table, version, detectors, panic });
+        Ok(Self { instance, rules: rules.map_err(refuse)?, wants })
     }
 
     /// The name of its package.
@@ -105,12 +111,20 @@ impl Plugin {
         self.instance.table.name.as_str()
     }
 
+    /// The version of its package, unless it was built before plugins told theirs.
+    pub fn version(&self) -> Option<&str> {
+        self.instance.version.as_deref()
+    }
+
     /// Its detectors.
     pub fn detectors(&self) -> Vec<Box<dyn Detector>> {
         let detectors =
             self.rules.iter().enumerate().filter(|_| !self.instance.detectors.is_null());
         detectors
-            .map(|(position, rules)| probe::detector(&self.instance, position, rules))
+            .map(|(position, rules)| {
+                let wants = self.wants.get(position).copied().unwrap_or(Signals::ALL);
+                probe::detector(&self.instance, position, rules, wants)
+            })
             .collect()
     }
 

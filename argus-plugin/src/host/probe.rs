@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use argus_core::{
-    Category, Detector, Finding, Probe, Rule, Severity, Signal, Sink, Subject, Timestamp, Value,
+    Category, Detector, Finding, Probe, Rule, Severity, Signal, Signals, Sink, Subject, Timestamp, Value,
     excerpt,
 };
 
@@ -11,7 +11,7 @@ use super::{Instance, call, turned_off, view};
 use crate::abi::{Address, message};
 
 const MOST_FINDINGS: usize = 100;
-const LONGEST_MESSAGE: usize = 1000;
+const LONGEST_NAME: usize = 1000;
 /// A finding that is longer as JSON loses its evidence.
 const LARGEST_FINDING: usize = 64 << 10;
 
@@ -19,8 +19,9 @@ pub(super) fn detector(
     instance: &Arc<Instance>,
     position: usize,
     rules: &[Rule],
+    wants: Signals,
 ) -> Box<dyn Detector> {
-    Box::new(Loaded { instance: Arc::clone(instance), position, rules: rules.into() })
+    Box::new(Loaded { instance: Arc::clone(instance), position, rules: rules.into(), wants })
 }
 
 #[derive(Clone)]
@@ -28,6 +29,7 @@ struct Loaded {
     instance: Arc<Instance>,
     position: usize,
     rules: Arc<[Rule]>,
+    wants: Signals,
 }
 
 impl Detector for Loaded {
@@ -35,8 +37,12 @@ impl Detector for Loaded {
         &self.rules
     }
 
+    fn wants(&self) -> Signals {
+        self.wants
+    }
+
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
-        let Instance { table, detectors, panic } = &*self.instance;
+        let Instance { table, detectors, panic, .. } = &*self.instance;
         if panic.get().is_some() {
             return argus_core::probe(|_, _, _| {});
         }
@@ -66,15 +72,13 @@ impl Loaded {
             .rules
             .iter()
             .find(|rule| rule.kind.split_once('/').is_some_and(|(_, kind)| kind == finding.kind))?;
-        (finding.kind, finding.category) = (rule.kind.to_string(), rule.category);
-        finding.message = excerpt(&finding.message, LONGEST_MESSAGE);
         if json.len() > LARGEST_FINDING {
             finding.evidence = Value::map([("evidence", Value::placeholder("too large"))]);
             for name in finding.node.iter_mut().chain(&mut finding.field) {
-                *name = excerpt(name, LONGEST_MESSAGE);
+                *name = excerpt(name, LONGEST_NAME);
             }
         }
-        Some(finding)
+        Some(finding.of_plugin(rule, self.instance.version.as_deref()))
     }
 
     /// A note in the subject's own record, which is no alarm: the subject is not at fault.
@@ -105,7 +109,7 @@ impl Probe for LoadedProbe {
         let Self { detector, probe, standing, is_off } = self;
         let Instance { table, panic, .. } = &*detector.instance;
         if let Some((kind, datum)) =
-            view::of_signal(signal).filter(|_| panic.get().is_none() && !probe.is_null())
+            view::of_signal(signal).filter(|_| detector.wants.has(signal) && panic.get().is_none() && !probe.is_null())
         {
             let receive = |message, text: &str| pass_on(detector, standing, message, text, sink);
             // SAFETY: the probe is alive and borrowed mutably, and the signal outlives the call.

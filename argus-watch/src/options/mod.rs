@@ -103,8 +103,16 @@ pub enum OptionsError {
     /// `semantic_judge` is on, and its model cannot be used.
     #[error("`semantic_judge` needs a model, but {0}")]
     Model(String),
+    /// An entry of `plugin_options` fits no plugin.
+    #[error("{why}; correct `plugin_options.{name}`")]
+    PluginOptions {
+        /// The entry.
+        name: String,
+        /// What is wrong with it.
+        why: String,
+    },
     /// Two plugins have one name.
-    #[error("two files hold a plugin called `{0}`, so their rules would clash; load only one")]
+    #[error("there are two of the plugin called `{0}`, so their rules would clash; load only one")]
     DuplicatePlugin(String),
     /// `rules` or `ignore` names a rule that does not exist.
     #[error("`{option}` names the rule `{rule}`, which does not exist; did you mean `{nearest}`?")]

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argus_core::{
-    Call, CallKind, Ending, Exchange, Finding, FindingLog, Part, Probe, Run, Severity, Signal,
+    Call, CallKind, Ending, Exchange, Finding, FindingLog, Part, Run, Severity, Signal,
 };
 use argus_core::{Status, Step, Subject, Timestamp, Value};
 use argus_detectors::Progress;
@@ -64,11 +64,18 @@ impl Watch {
         &self.0.roster
     }
 
-    /// Starts recording `run`, which needs its id, graph, start time and input.
+    /// Starts recording `run`, which needs only its graph's name. An id is made if it has none, and
+    /// it starts with its first step unless it has a time. Nothing is detected if `enabled` is off.
     pub fn start(&self, run: Run) -> Recording {
-        let subject = Subject::graph(&*run.summary.graph);
-        let probes =
-            self.0.roster.detectors().iter().map(|detector| detector.start(&subject)).collect();
+        self.start_with(run, self.0.options.enabled)
+    }
+
+    fn start_with(&self, mut run: Run, detects: bool) -> Recording {
+        if run.summary.id.is_empty() {
+            run.summary.id = new_id();
+        }
+        let detectors = self.0.roster.detectors().iter().filter(|_| detects);
+        let probes = argus_core::Probes::start(detectors, &Subject::graph(&*run.summary.graph));
         Recording {
             watch: self.clone(),
             now: run.summary.started_at,
@@ -112,7 +119,16 @@ pub struct Recording {
 impl Recording {
     /// Notes that a step is about to run, and returns its index. A step that never ends is
     /// recorded as cancelled.
+    ///
+    /// Steps that run side by side share a `round`. One that has none follows those before it.
     pub fn begin_step(&mut self, mut step: Step) -> u32 {
+        if step.round == 0 {
+            step.round = self.next_round();
+        }
+        self.push_step(step)
+    }
+
+    fn push_step(&mut self, mut step: Step) -> u32 {
         step.index = u32::try_from(self.run.steps.len()).unwrap_or(u32::MAX);
         step.status = Status::Cancelled;
         if let Some(parent) = step.parent().and_then(|index| self.step_mut(index)) {
@@ -133,8 +149,11 @@ impl Recording {
 
     /// Ends a step and shows it to the detectors.
     pub fn end_step(&mut self, index: u32, status: Status, now: Timestamp) {
-        let Some(step) = self.step_mut(index) else { return };
+        let Some(step) = self.run.steps.get_mut(index as usize) else { return };
         step.status = status;
+        if step.started_at == Timestamp::default() {
+            step.started_at = now - Duration::try_from_secs_f64(step.duration_ms / 1000.0).unwrap_or_default();
+        }
         step.duration_ms = milliseconds(now.since(step.started_at));
         // Those that the caller put there, and did not add one by one.
         let calls: Vec<Call> = step.calls.extract_if(.., |call| call.step.is_none()).collect();
@@ -151,11 +170,15 @@ impl Recording {
         states.into_iter().for_each(|state| *state = state.at_rest());
     }
 
-    /// Records a whole step of an agent that does one thing at a time.
-    pub fn record(&mut self, mut step: Step, now: Timestamp) {
+    /// Records a whole step of an agent that does one thing at a time. It ended `now`, unless it
+    /// has both a start and a duration.
+    pub fn record(&mut self, mut step: Step, mut now: Timestamp) {
         step.round = self.next_round();
+        let took = Duration::try_from_secs_f64(step.duration_ms / 1000.0).unwrap_or_default();
         if step.started_at == Timestamp::default() {
-            step.started_at = now;
+            step.started_at = now - took;
+        } else if !took.is_zero() {
+            now = step.started_at + took;
         }
         let status = if step.error.is_some() { Status::Failed } else { step.status };
         let index = self.begin_step(step);
@@ -228,8 +251,7 @@ impl Recording {
         run.output = ending.output.at_rest();
         run.error = ending.error;
         run.summary.status = if is_halted { Status::Halted } else { ending.status };
-        run.summary.duration_ms = milliseconds(now.since(run.summary.started_at));
-        run.summary.step_count = u32::try_from(run.steps.len()).unwrap_or(u32::MAX);
+        set_extent(&mut run, now);
         run.summary.detections = std::mem::take(&mut self.detectors.findings).into_findings();
         self.original.iter().for_each(|original| original.settle_copied_steps(&mut run));
         self.explain_and_redact(&mut run);
@@ -243,8 +265,7 @@ impl Recording {
         run.messages.clone_from(&self.pool.messages);
         count_calls(&mut run, &Ending::new(status));
         run.summary.status = status;
-        run.summary.duration_ms = milliseconds(now.since(run.summary.started_at));
-        run.summary.step_count = u32::try_from(run.steps.len()).unwrap_or(u32::MAX);
+        set_extent(&mut run, now);
         run.summary.detections = self.findings().to_vec();
         self.explain_and_redact(&mut run);
         run
@@ -291,6 +312,21 @@ pub(crate) fn explain(run: &Run, options: &Options) -> Option<argus_core::Forens
     }
 }
 
+fn set_extent(run: &mut Run, now: Timestamp) {
+    let summary = &mut run.summary;
+    if summary.started_at == Timestamp::default() {
+        summary.started_at = run.steps.first().map_or(now, |first| first.started_at);
+    }
+    summary.duration_ms = milliseconds(now.since(summary.started_at));
+    summary.step_count = u32::try_from(run.steps.len()).unwrap_or(u32::MAX);
+}
+
+/// The standard library seeds each of these at random.
+fn new_id() -> String {
+    let random = || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
+    format!("{:016x}{:016x}", random(), random())
+}
+
 fn count_calls(run: &mut Run, ending: &Ending) {
     let mut usage = run.summary.usage;
     for call in run.calls() {
@@ -304,13 +340,13 @@ fn count_calls(run: &mut Run, ending: &Ending) {
 }
 
 struct Probes {
-    probes: Vec<Box<dyn Probe>>,
+    probes: argus_core::Probes,
     findings: FindingLog,
 }
 
 impl Probes {
     fn observe(&mut self, now: Timestamp, signal: Signal<'_>) {
-        self.probes.iter_mut().for_each(|probe| probe.observe(now, signal, &mut self.findings));
+        self.probes.observe(now, signal, &mut self.findings);
     }
 }
 

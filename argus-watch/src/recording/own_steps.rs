@@ -13,7 +13,7 @@ impl Watch {
     /// Judges a run that a reader found, and returns it explained and redacted.
     pub fn analyse(&self, mut transcript: Transcript) -> Run {
         let (mut recording, ended_at) =
-            (self.start(std::mem::take(&mut transcript.run)), transcript.ended_at);
+            (self.start_with(std::mem::take(&mut transcript.run), true), transcript.ended_at);
         let ending = recording.add_transcript(transcript);
         recording.finish(ending, ended_at)
     }
@@ -89,7 +89,7 @@ impl Recording {
                     || call.kind == CallKind::Tool && previous.asked_by.is_some())
         });
         step.round = self.next_round() - u32::from(is_beside);
-        self.begin_step(step)
+        self.push_step(step)
     }
 
     /// Its update shows what it said, in the form that plugins know from graphs.

@@ -31,7 +31,7 @@ impl Recording {
             copy.contract = contract;
             let took = Duration::try_from_secs_f64(step.duration_ms / 1000.0).unwrap_or_default();
             let calls = std::mem::take(&mut copy.calls);
-            let index = self.begin_step(copy);
+            let index = self.push_step(copy);
             for mut call in calls {
                 let mut reply = call.reply.take().and_then(message).map(Arc::unwrap_or_clone);
                 if call.kind == CallKind::Model {

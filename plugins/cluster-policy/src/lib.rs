@@ -1,7 +1,7 @@
 //! Holds workloads to a policy: pinned images from known registries, limits, and no privileges.
 
 use argus_plugin::{
-    Category, Detector, Finding, Probe, Rule, Severity, Signal, Subject, Value, probe,
+    Category, Detector, Finding, Probe, Rule, Severity, Signal, Signals, Subject, Value, probe,
 };
 use serde::Deserialize;
 
@@ -81,6 +81,10 @@ impl Detector for Images {
         &IMAGE_RULES
     }
 
+    fn wants(&self) -> Signals {
+        Signals::OBJECT
+    }
+
     fn start(&self, _subject: &Subject) -> Box<dyn Probe> {
         let registries: Vec<_> = self
             .registries
@@ -116,6 +120,10 @@ struct Containers;
 impl Detector for Containers {
     fn rules(&self) -> &[Rule] {
         &CONTAINER_RULES
+    }
+
+    fn wants(&self) -> Signals {
+        Signals::OBJECT
     }
 
     fn start(&self, _subject: &Subject) -> Box<dyn Probe> {

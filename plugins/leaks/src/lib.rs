@@ -3,7 +3,7 @@
 mod shapes;
 
 use argus_plugin::{
-    Category, Detector, Probe, Rule, Severity, Signal, Sink, Step, Subject, Value, probe,
+    Category, Detector, Probe, Rule, Severity, Signal, Signals, Sink, Step, Subject, Value, probe,
 };
 use serde::Deserialize;
 
@@ -51,6 +51,10 @@ impl Default for Leaks {
 impl Detector for Leaks {
     fn rules(&self) -> &[Rule] {
         &RULES
+    }
+
+    fn wants(&self) -> Signals {
+        Signals::STEP
     }
 
     fn start(&self, _subject: &Subject) -> Box<dyn Probe> {

@@ -1,4 +1,4 @@
-mod trial;
+pub(super) mod trial;
 
 use std::path::PathBuf;
 
@@ -42,13 +42,16 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
             Some(id) => vec![id],
             None => trial::chosen(filter, args.limit, context)?,
         };
-        return trial::run(&rules, &ids, context, out);
+        return trial::run(&|run| argus_watch::breaches_in(run, &rules), &ids, context, out);
     }
     let variable = context.sources.variables.get("ARGUS_RUN_ID").filter(|id| !id.trim().is_empty());
-    let runs = match args.id.as_ref().or(variable) {
+    let mut runs = match args.id.as_ref().or(variable) {
         Some(id) => vec![context.load_run(id)?.summary],
         None => last_job(context)?,
     };
+    if context.has_plugin_flag() {
+        add_plugins_findings(&mut runs, context)?;
+    }
     if let Some(path) = &args.junit {
         std::fs::write(path, junit(&runs))
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -66,6 +69,19 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
         remark(&format!("{} checked, {failing} with findings", count(runs.len() as u64, "run")));
     }
     Ok(if failing > 0 { Exit::Findings } else { Exit::Clean })
+}
+
+/// The runs were judged when they were made, perhaps without the plugins that are named now.
+fn add_plugins_findings(runs: &mut [RunSummary], context: &Context) -> Result<()> {
+    crate::trust::Gate::Everything.check(&context.sources)?;
+    let roster = argus_watch::Roster::new(&context.options()?, Vec::new())?;
+    for summary in runs {
+        let mut found = argus_core::detect(roster.detectors(), &context.load_run(&summary.id)?);
+        found.retain(|new| !summary.detections.iter().any(|known| known.is_same(new)));
+        summary.detections.extend(found);
+    }
+    ensure!(roster.failures().is_empty(), roster.failures().join("; "));
+    Ok(())
 }
 
 /// Oldest first.

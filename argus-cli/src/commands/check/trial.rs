@@ -1,10 +1,10 @@
-//! `check --expect`: what a new rule would have caught in the stored runs.
+//! What a new rule would have caught in the stored runs.
 
 use anyhow::Result;
-use argus_core::{Finding, Outcome};
+use argus_core::{Finding, Outcome, Run};
 use argus_service::requests::ListRuns;
 use argus_store::{Filter, Page};
-use argus_watch::{Expectation, Options, Sources, breaches_in};
+use argus_watch::{Expectation, Options, Sources};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -27,13 +27,13 @@ pub(super) fn rules(written: &[String], context: &Context) -> Result<Vec<Expecta
 }
 
 /// The ids of the newest runs that `filter` chooses.
-pub(super) fn chosen(filter: Filter, limit: u32, context: &Context) -> Result<Vec<String>> {
+pub(crate) fn chosen(filter: Filter, limit: u32, context: &Context) -> Result<Vec<String>> {
     let request = ListRuns { filter, page: Page::first(limit), ..ListRuns::default() };
     Ok(context.store_with_runs()?.list(request)?.into_iter().map(|run| run.id).collect())
 }
 
-pub(super) fn run(
-    rules: &[Expectation],
+pub(crate) fn run(
+    find: &dyn Fn(&Run) -> Vec<Finding>,
     ids: &[String],
     context: &Context,
     out: &mut Terminal,
@@ -43,8 +43,8 @@ pub(super) fn run(
     let (mut caught, mut unflagged, mut passed) = (0, 0, 0);
     for id in ids {
         let run = store.load(id)?;
-        let (summary, detections) = (&run.summary, &breaches_in(&run, rules));
-        let Some(first) = detections.first() else { continue };
+        let (summary, detections) = (&run.summary, &find(&run));
+        let Some(first) = detections.iter().find(|it| it.fires()) else { continue };
         caught += 1;
         unflagged += u32::from(!summary.is_failing());
         passed += u32::from(summary.outcome == Some(Outcome::Pass));
