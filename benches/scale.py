@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+from pathlib import Path
 from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
@@ -37,9 +38,10 @@ def graph() -> Any:
 def fill(store: str, runs: int) -> str:
     """Return the id of a run with 10,000 steps."""
     traces: list[argus.Trace] = []
-    app = argus.watch(graph(), store=store)
+    apps = [argus.watch(graph(), store=store, release=release) for release in ("1", "2")]
     for done in range(1, runs + 1):
-        app.invoke({"count": 0, "until": done % 10})
+        config = {"configurable": {"thread_id": f"thread-{done // 10}"}}
+        apps[done > runs // 2].invoke({"count": 0, "until": done % 10}, config)
         if done % (runs // 10) == 0:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
             print(f"{done} runs: peak {peak} MiB", flush=True)
@@ -49,7 +51,26 @@ def fill(store: str, runs: int) -> str:
     return str(traces[0].id)
 
 
+def long_conversation(store: str) -> str:
+    """Return the id of a run with 10,000 messages."""
+    messages: list[dict[str, Any]] = []
+    for turn in range(2500):
+        function = {"name": "look_up", "arguments": json.dumps({"order": turn})}
+        call = {"id": f"call-{turn}", "type": "function", "function": function}
+        messages += [
+            {"role": "user", "content": f"Where is order {turn}?"},
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": call["id"], "content": f"Order {turn} is on its way."},
+            {"role": "assistant", "content": f"Order **{turn}** is on its way."},
+        ]
+    log = Path(store, "conversation.json")
+    log.write_text(json.dumps({"messages": messages}))
+    scan = [sys.executable, "-m", "argus", "scan", "--json", "--store", store, str(log)]
+    return str(json.loads(subprocess.run(scan, stdout=subprocess.PIPE).stdout)["id"])
+
+
 def time_pages(store: str, long: str) -> None:
+    conversation = long_conversation(store)
     command = [
         sys.executable,
         "-m",
@@ -85,17 +106,22 @@ def time_pages(store: str, long: str) -> None:
                 "/runs?search=nowhere",
                 "/runs?failed=on",
                 "/incidents?stage=all",
+                "/releases",
+                "/thread?id=thread-5",
             ]
             for path in [
                 *lists,
                 f"/incidents/{incident}",
+                f"/runs?incident={incident}",
+                f"/runs/{conversation}",
+                f"/runs/{conversation}?messages=100",
                 f"/runs/{long}",
                 f"/runs/{long}?page=100",
                 f"/compare?a={long}&b={long}",
                 "/metrics",
             ]:
                 times = sorted(get(path)[0] for _ in range(7))
-                print(f"{path[:30]:<32}median {times[3]:4.0f} ms, worst {times[-1]:4.0f} ms")
+                print(f"{path[-44:]:<46}median {times[3]:4.0f} ms, worst {times[-1]:4.0f} ms")
         finally:
             server.terminate()
 

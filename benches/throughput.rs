@@ -91,9 +91,7 @@ fn linked_and_loaded(criterion: &mut Criterion) {
         }
         for (form, detector) in [("linked", &linked as &dyn Detector), ("loaded", &*loaded[0])] {
             let id = BenchmarkId::new(form, format!("{documents}_documents"));
-            group.bench_function(id, |bench| {
-                bench.iter(|| detect([detector], &run))
-            });
+            group.bench_function(id, |bench| bench.iter(|| detect([detector], &run)));
         }
     }
 }

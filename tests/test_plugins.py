@@ -140,7 +140,9 @@ def test_no_gate_passes_after_a_panic(project, monkeypatch):
 
 def test_two_plugins_find_the_same_linked_and_loaded():
     def found(*files):
-        return json.loads(cargo("run", "--locked", "-q", "--", *files, cwd=ROOT / "tests/plugins/linker"))
+        return json.loads(
+            cargo("run", "--locked", "-q", "--", *files, cwd=ROOT / "tests/plugins/linker")
+        )
 
     linked = found()
     assert linked == found(built("leaks"), built("cluster-policy"))

@@ -24,7 +24,9 @@ def tell(story, model, serve, **env):
     offered = [{"type": "function", "function": {"name": name}} for name, *_ in story.calls]
     tools = serve(lambda request: offered if request.method == "GET" else next(results))
     env = os.environ | {"TOOLS_URL": tools.url} | env
-    done = subprocess.run([example("tool_loop"), story.request], env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        [example("tool_loop"), story.request], env=env, capture_output=True, text=True
+    )
     assert done.stdout == f"{story.answer}\n", done.stderr
     assert done.returncode == 0, done.stderr
 

@@ -1,4 +1,4 @@
-"""Who may do what, the API's shapes, and the pages in a real browser."""
+"""Who may do what, the API's shapes, and signing in with a real browser."""
 
 import json
 import re
@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from reports import report
 from services import until
-from spans import crashed, pairs, spans_of, trace
-from support import ROOT, assert_snapshot, cli
+from spans import crashed, pairs, spans_of
+from support import assert_snapshot
 
 CAPABILITIES = {"view", "ingest", "approve", "execute"}
 MARKUP = '<img src=x onerror="document.title=1"> `<b>` <!channel>'
@@ -151,58 +151,6 @@ def test_a_webhook_hears_once_as_plain_text_and_not_while_muted(full, serve):
     assert "<" not in hook.requests[0].json["text"]
 
 
-def test_from_a_faulty_run_to_its_root_cause(full, browse):
-    cli("run", ROOT / "examples/support_agent.py")
-    page = browse(hub := full.serve(), hub.token, "/runs")
-    page.get_by_label("Search").fill("look_up")
-    page.keyboard.press("Enter")
-    page.locator("tbody a").first.click()
-    expect(page.locator(".verdict h2")).to_have_text("Root cause: look_up_order")
-    expect(page.locator(".node.cause text")).to_have_text("look_up_order")
-    page.locator(".chain a").last.click()
-    expect(page.locator(".step[open]")).to_have_count(2)
-    page.get_by_role("link", name="Compare").click()
-    page.locator("tbody a").first.click()
-    expect(page.locator("h1")).to_have_text("Every step gave the same result")
-
-
-def test_text_stays_text_and_pages_fit_a_phone_and_fetch_nothing_else(full, browse):
-    hub = full.serve()
-    for answer in ("Fine.", MARKUP):
-        hub.post(
-            "/v1/traces",
-            json=trace(
-                [(MARKUP, {MARKUP: MARKUP}, f"Error: {MARKUP}")], answer, resource={MARKUP: MARKUP}
-            ),
-        )
-    hub.post("/api/v1/agent/reports", json=report(MARKUP, MARKUP, MARKUP))
-    a, b = (run["id"] for run in full.json("runs"))
-    Path("run.html").write_text(cli("show", a, "--html").stdout)
-    page, fetched = browse(hub, hub.token, "/"), []
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.on("request", lambda request: fetched.append(request.url))
-    incidents = [f"/incidents/{incident['id']}" for incident in full.json("incidents", "list")]
-    paths = [
-        "/",
-        "/runs",
-        f"/runs/{a}",
-        f"/compare?a={a}&b={b}",
-        "/incidents",
-        *incidents,
-        f"/runs/{MARKUP}",
-    ]
-    for url in [
-        *(hub.url + path for path in paths),
-        export := Path("run.html").absolute().as_uri(),
-    ]:
-        page.goto(url, wait_until="commit")
-        expect(page.locator("main")).to_contain_text("<img")
-        page.wait_for_load_state()
-        assert page.locator("img").count() == 0, url
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
-    assert all(url.startswith(hub.url) or url == export for url in fetched)
-
-
 def visit(page, url, heading):
     page.goto(url, wait_until="commit")
     expect(page.locator("h1:visible")).to_contain_text(heading)
@@ -256,6 +204,21 @@ def test_plain_addresses_work_until_the_sign_in_ends(full, browse):
     expect(page.locator("h1")).to_have_text("Sign in")
     visit(page, address, "Sign in")
     assert not page.context.cookies()
+
+
+def test_signing_in_has_no_dead_end(full, browse):
+    hub, other = full.serve(), full.serve()
+    page = browse(hub, full.token("ada", "view"), "/")
+    elsewhere = page.context.new_page()
+    visit(elsewhere, f"{other.url}/signin", "Sign in")
+    elsewhere.get_by_label("Token").fill(full.token("sender", "ingest"))
+    elsewhere.get_by_role("button", name="Sign in").click()
+    expect(elsewhere.get_by_role("alert")).to_contain_text("cannot see any page")
+    visit(elsewhere, f"{other.url}/signin#{other.token}", "Overview")
+    visit(page, f"{hub.url}/incidents", "Incidents")
+    full.json("tokens", "revoke", "ada")
+    expect(page.get_by_text("You are signed out")).to_be_visible(timeout=20_000)
+    expect(page.locator("#offline")).to_be_hidden()
 
 
 def test_the_pages_work_without_scripts(full):

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use argus_watch::names_a_secret;
+use argus_core::{Category, Run, printable};
+use argus_watch::{Options, Redactor, names_a_secret};
 use walkdir::{DirEntry, WalkDir};
 
 const AROUND: usize = 12;
@@ -25,6 +26,22 @@ pub(crate) fn files_in(root: &Path, extensions: &[&str]) -> impl Iterator<Item =
     entries.map(DirEntry::into_path).filter(|path| {
         path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known))
     })
+}
+
+/// The file of a run's root cause, and its lines around the place, without secrets.
+pub(crate) fn at_cause(run: &Run, root: &Path, options: &Options) -> Option<(String, String)> {
+    let alarm = run.summary.main_alarm()?;
+    let cause = run.summary.forensics.as_ref().map(|found| &found.root_cause);
+    let step = cause.map_or(alarm.step, |cause| cause.step);
+    // A crash is best seen at the line that raised, and anything else at the function.
+    let failure = step.and_then(|step| run.steps.get(step as usize)?.error.as_ref());
+    let raised_at =
+        failure.filter(|_| alarm.category == Category::Crash).and_then(|it| it.traceback.last());
+    let mut places = raised_at.into_iter().chain(cause.and_then(|cause| cause.location.as_ref()));
+    let source = places.find_map(|place| Source::at(place, root))?;
+    let lines = Redactor::new(&options.redact_keys, options.max_field_size).text(&source.excerpt());
+    let lines = lines.lines().map(|line| printable(&line.replace('\t', "    ")) + "\n");
+    Some((printable(&source.path.to_string_lossy()), lines.collect()))
 }
 
 /// A source file of the project, and a line in it.
@@ -54,7 +71,7 @@ impl Source {
     }
 
     /// The lines around the place, numbered, with the place marked.
-    pub(crate) fn excerpt(&self) -> String {
+    fn excerpt(&self) -> String {
         let (mut excerpt, mut is_secret) = (String::new(), false);
         for (text, at) in self.text.lines().zip(1_usize..self.line.saturating_add(AROUND + 1)) {
             let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_');

@@ -46,6 +46,9 @@ pub struct Call {
     pub finish_reason: Option<String>,
     /// A model's tokens.
     pub usage: Usage,
+    /// What they cost, if the model has a price.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
     /// How the call failed.
     pub error: Option<Failure>,
     /// The agent that made it, where that has a name.

@@ -6,7 +6,10 @@ use crate::{Detector, Ending, Finding, FindingLog, Probes, Run, Signal, Step, Su
 ///
 /// A stored run is redacted and cut, and lacks vitals and what was read from a graph's source. So
 /// this may find less than was found while the run was watched.
-pub fn detect<'a, D: Detector + ?Sized + 'a>(detectors: impl IntoIterator<Item = &'a D>, run: &Run) -> Vec<Finding> {
+pub fn detect<'a, D: Detector + ?Sized + 'a>(
+    detectors: impl IntoIterator<Item = &'a D>,
+    run: &Run,
+) -> Vec<Finding> {
     let mut player = Player {
         run,
         probes: Probes::start(detectors, &Subject::graph(&*run.summary.graph)),
@@ -51,7 +54,8 @@ impl Player<'_> {
     }
 
     fn show_messages(&mut self, step: &Step, is_due: impl Fn(&crate::Message) -> bool) {
-        while let Some(message) = self.run.messages.get(self.messages_shown).filter(|it| is_due(it)) {
+        while let Some(message) = self.run.messages.get(self.messages_shown).filter(|it| is_due(it))
+        {
             self.probes.observe(step.started_at, Signal::Message(message), &mut self.log);
             self.messages_shown += 1;
         }

@@ -98,7 +98,10 @@ pub struct Probes(Vec<(Signals, Box<dyn Probe>)>);
 
 impl Probes {
     /// Starts each of `detectors`.
-    pub fn start<'a, D: Detector + ?Sized + 'a>(detectors: impl IntoIterator<Item = &'a D>, subject: &Subject) -> Self {
+    pub fn start<'a, D: Detector + ?Sized + 'a>(
+        detectors: impl IntoIterator<Item = &'a D>,
+        subject: &Subject,
+    ) -> Self {
         Self(detectors.into_iter().map(|it| (it.wants(), it.start(subject))).collect())
     }
 

@@ -170,7 +170,9 @@ impl Finding {
         self.kind = rule.kind.to_string();
         self.category = rule.category;
         self.message = crate::excerpt(&self.message, 1000);
-        version.into_iter().fold(self, |finding, version| finding.with_evidence("plugin_version", version))
+        version
+            .into_iter()
+            .fold(self, |finding, version| finding.with_evidence("plugin_version", version))
     }
 
     /// Says that the stored steps alone would not raise it again.

@@ -104,7 +104,7 @@ fn call(call: &mut Call, visit: Visit<'_>) {
         name, id, arguments, result, requested_tools, finish_reason, error, agent, tools, parent,
         handed_from, node,
         kind: _, usage: _, started_at: _, duration_ms: _, location: _, source_id: _, index: _,
-        given: _, reply: _, asked_by: _, step: _,
+        given: _, reply: _, asked_by: _, step: _, cost_usd: _,
     } = call;
     texts([id, finish_reason, agent, parent, handed_from, node].into_iter().flatten(), visit);
     texts(requested_tools.iter_mut().chain([name]), visit);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use argus_core::{Run, Usage};
+use argus_core::{CallKind, Run, Usage};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -128,17 +128,29 @@ impl Prices {
         TABLE.lines().next().unwrap_or_default().trim_start_matches("# ")
     }
 
-    /// Sets the run's cost. It has none if it spent tokens on a model that has no price.
+    /// Sets the cost of the run and of each call. The run has none if it spent tokens on a model
+    /// that has no price.
     pub fn apply(&self, run: &mut Run) {
         let (mut costs, mut is_whole) = (BTreeMap::new(), true);
-        let mut listings = BTreeMap::new();
-        for (model, usage) in model_usage(run).filter(|(_, usage)| usage.total() > 0) {
+        let (mut listings, mut each) = (BTreeMap::new(), Vec::new());
+        for (model, usage) in model_usage(run) {
+            if usage.total() == 0 {
+                each.push(None);
+                continue;
+            }
             let own = self.0.iter().find(|(matcher, _)| matcher.is_match(model));
             let listing = listings.entry(model).or_insert_with(|| Listing::find(model));
-            match own.map(|(_, price)| *price).or(listing.map(|it| it.price_of(usage))) {
-                Some(price) => *costs.entry(model.to_owned()).or_insert(0.0) += price.of(usage),
+            let price = own.map(|(_, price)| *price).or(listing.map(|it| it.price_of(usage)));
+            let cost = price.map(|price| price.of(usage));
+            match cost {
+                Some(cost) => *costs.entry(model.to_owned()).or_insert(0.0) += cost,
                 None => is_whole = false,
             }
+            each.push(cost);
+        }
+        let calls = run.steps.iter_mut().flat_map(|step| &mut step.calls);
+        for (call, cost) in calls.filter(|call| call.kind == CallKind::Model).zip(each) {
+            call.cost_usd = cost;
         }
         run.summary.cost_usd = (is_whole && !costs.is_empty()).then(|| costs.values().sum());
         run.summary.cost_by_model = costs;

@@ -106,13 +106,14 @@ pub fn words_in(text: &str) -> Vec<String> {
     words.found.into_iter().collect()
 }
 
-/// The words of a run's names, messages, tool calls, input, output and alarms.
+/// The words of a run's names, metadata, messages, tool calls, input, output and alarms.
 pub fn words_of(run: &Run) -> Vec<String> {
     let (mut words, summary) = (Words::default(), &run.summary);
     let cause = summary.forensics.as_ref().and_then(|found| found.root_cause.node.as_ref());
     let alarms = summary.alarms().flat_map(|alarm| [&alarm.kind, &alarm.message]);
     let names = [&summary.id, &summary.graph].into_iter().chain(&summary.thread_id).chain(cause);
-    names.chain(alarms).for_each(|text| words.read(text));
+    names.chain(&summary.release).chain(alarms).for_each(|text| words.read(text));
+    crate::attributes_of(summary).values().for_each(|text| words.read(text));
     for part in run.messages.iter().flat_map(|message| &message.parts) {
         match part {
             Part::Text { text } | Part::Reasoning { text } | Part::Refusal { text } => {

@@ -1,11 +1,17 @@
 //! Where two runs part.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
-use argus_core::{Change, Finding, Kind, Run, RunSummary, Step, Usage, Value, Verdict};
+use argus_core::{
+    Call, CallKind, Change, Finding, Kind, Run, RunSummary, Step, Usage, Value, Verdict,
+};
 use serde::{Deserialize, Serialize};
 
 const MOST_CHANGES: usize = 20;
+/// How many characters of two texts are shown before they part.
+const LEAD: usize = 20;
 /// Parts of a message that differ on every run.
 const INCIDENTAL: [&str; 5] =
     ["id", "tool_call_id", "response_metadata", "usage_metadata", "additional_kwargs"];
@@ -46,6 +52,8 @@ pub struct StepDiff {
     pub routes: Option<[Vec<String>; 2]>,
     /// Up to 20 differences in what it was given. Only the first step that differs has them.
     pub input: Vec<Change>,
+    /// Up to 20 differences in the models and tools that it called.
+    pub calls: Vec<Change>,
     /// Up to 20 differences in what it returned.
     pub update: Vec<Change>,
 }
@@ -58,8 +66,21 @@ pub fn diff(a: &Run, b: &Run) -> Diff {
     let partners: Vec<_> = a.steps.iter().map(partner).collect();
     let mut pairs: Vec<_> = a.steps.iter().map(Some).zip(partners).collect();
     pairs.extend(visits.into_values().flatten().map(|step| (None, Some(step))));
-    // A subgraph's own step repeats its children's work, so they come first.
-    pairs.sort_by_key(|(a, b)| a.or(*b).map(|step| (step.has_children, step.index)));
+    let (in_a, in_b) = (Nesting::of(a), Nesting::of(b));
+    pairs.sort_by_cached_key(|pair| {
+        let (step, nesting) = match *pair {
+            (Some(step), _) => (step, &in_a),
+            (None, step) => (step?, &in_b),
+        };
+        // A step repeats the work of those inside it, so they come first, unless it gave them
+        // something else to work on.
+        let is_the_source = pair.0.zip(pair.1).is_some_and(|(a, b)| {
+            let given = in_a.first_inside.get(&a.index).zip(in_b.first_inside.get(&b.index));
+            given.is_some_and(|(a, b)| !changes(&a.input, &b.input).is_empty())
+        });
+        let last = nesting.last_inside.get(&step.index).filter(|_| !is_the_source);
+        Some((last.copied().unwrap_or(step.index), Reverse(step.ancestors.len())))
+    });
     let mut steps = Vec::new();
     for (a, b) in pairs {
         steps.extend(compare_steps(a, b, steps.is_empty()));
@@ -77,6 +98,48 @@ pub fn diff(a: &Run, b: &Run) -> Diff {
         duration_ms: [a.duration_ms, b.duration_ms],
         usage: [a.usage, b.usage],
     }
+}
+
+/// The steps inside each step that has any.
+#[derive(Default)]
+struct Nesting<'a> {
+    first_inside: HashMap<u32, &'a Step>,
+    last_inside: HashMap<u32, u32>,
+}
+
+impl<'a> Nesting<'a> {
+    fn of(run: &'a Run) -> Self {
+        let mut nesting = Self::default();
+        for step in &run.steps {
+            for outer in &step.ancestors {
+                nesting.first_inside.entry(*outer).or_insert(step);
+                nesting.last_inside.insert(*outer, step.index);
+            }
+        }
+        nesting
+    }
+}
+
+/// A change's old and new value, each in about `limit` characters. Texts are shown from where
+/// they part, so that the two never look alike.
+pub fn contrast(change: &Change, limit: usize) -> [String; 2] {
+    let texts = change.old.read().zip(change.new.read());
+    let shared = |(old, new): &(Cow<'_, str>, Cow<'_, str>)| {
+        old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count()
+    };
+    let shared = texts.as_ref().map_or(0, shared);
+    let skipped = if shared < limit / 2 { 0 } else { shared.saturating_sub(LEAD) };
+    [&change.old, &change.new].map(|value| {
+        let (text, quote) = match value.read() {
+            Some(text) => (text, "\""),
+            None => (value.to_string().into(), ""),
+        };
+        let mut rest = text.chars().skip(skipped);
+        let shown: String = rest.by_ref().take(limit).collect();
+        let [before, after] =
+            [skipped > 0, rest.next().is_some()].map(|it| if it { "…" } else { "" });
+        format!("{quote}{before}{shown}{after}{quote}")
+    })
 }
 
 /// Whether a replay has fixed its original.
@@ -106,12 +169,17 @@ fn compare_steps(a: Option<&Step>, b: Option<&Step>, is_first: bool) -> Option<S
         outcome: Some([a, b].map(outcome)).filter(|[a, b]| a != b),
         routes: None,
         input: Vec::new(),
+        calls: Vec::new(),
         update: Vec::new(),
     };
     if let Some((a, b)) = a.zip(b) {
         found.routes = (a.routes != b.routes).then(|| [a.routes.clone(), b.routes.clone()]);
         found.update = changes(&a.update, &b.update);
-        if found.outcome.is_none() && found.routes.is_none() && found.update.is_empty() {
+        // What a node returns mostly repeats the results of its calls.
+        let calls = |step| calls_of(step, found.update.is_empty());
+        found.calls = changes(&calls(a), &calls(b));
+        let is_alike = found.update.is_empty() && found.calls.is_empty();
+        if found.outcome.is_none() && found.routes.is_none() && is_alike {
             return None;
         }
         if is_first {
@@ -119,6 +187,28 @@ fn compare_steps(a: Option<&Step>, b: Option<&Step>, is_first: bool) -> Option<S
         }
     }
     Some(found)
+}
+
+/// A step's calls by name, since those that run side by side end in any order.
+fn calls_of(step: &Step, with_results: bool) -> Value {
+    let mut calls: Vec<&Call> = step.calls.iter().collect();
+    calls.sort_by_cached_key(|call| (&call.name, call.arguments.digest()));
+    let describe = |call: &&Call| {
+        let mut fields = vec![("arguments", call.arguments.clone())];
+        fields.extend(call.error.as_ref().map(|error| ("error", error.brief().into())));
+        if with_results {
+            let name = if call.kind == CallKind::Model { "reply" } else { "result" };
+            fields.push((name, call.result.clone()));
+        }
+        fields.retain(|(_, value)| !value.is_null());
+        Value::map(fields)
+    };
+    Value::map(calls.chunk_by(|a, b| a.name == b.name).flat_map(|alike| {
+        alike.iter().zip(1..).map(move |(call, nth)| match nth {
+            1 => (call.name.clone(), describe(call)),
+            _ => (format!("{} (call {nth})", call.name), describe(call)),
+        })
+    }))
 }
 
 fn changes(old: &Value, new: &Value) -> Vec<Change> {

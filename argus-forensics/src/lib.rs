@@ -28,9 +28,9 @@ mod trail;
 use argus_core::{Category, Finding, Forensics, RootCause, Run, Severity, Status};
 
 pub use argus_core;
-pub use argus_core::{RunSummary};
+pub use argus_core::RunSummary;
 pub use brief::{brief, step_brief};
-pub use diff::{Diff, StepDiff, compare, diff};
+pub use diff::{Diff, StepDiff, compare, contrast, diff};
 pub use report::{notice, verdict};
 use trail::Trail;
 
@@ -44,6 +44,20 @@ pub fn investigate(run: &Run) -> Option<Forensics> {
     };
     trail.follow_upstream();
     Some(trail.into_forensics())
+}
+
+/// The index of the message at the root cause, if the fault lies in one.
+pub fn blamed_message(run: &Run) -> Option<usize> {
+    let cause = &run.summary.forensics.as_ref().filter(|_| run.summary.is_failing())?.root_cause;
+    let findings = || run.summary.detections.iter();
+    let finding =
+        findings().find(|finding| (finding.step, finding.call) == (cause.step, cause.call));
+    let stated = finding.and_then(|finding| finding.evidence.at(Finding::MESSAGE).as_i64());
+    let call = cause.call.and_then(|call| run.call(call));
+    let index = stated
+        .and_then(|index| u32::try_from(index).ok())
+        .or_else(|| call?.reply.or(call?.asked_by));
+    index.map(|index| index as usize)
 }
 
 /// What `investigate="always"` reports for a run in which nothing fired.

@@ -19,7 +19,7 @@ mod spans;
 pub mod wire;
 
 pub use argus_core;
-pub use argus_core::{Transcript};
+pub use argus_core::Transcript;
 pub use importer::{Importer, Reading};
 pub use spans::{Telemetry, Trace, Traces};
 

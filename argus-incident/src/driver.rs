@@ -3,9 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use argus_core::{Finding, Forensics, Plan, Remediation, RootCause, Subject, Timestamp, WriteOutcome};
+use argus_core::{
+    Finding, Forensics, Plan, Remediation, RootCause, Subject, Timestamp, WriteOutcome,
+};
 
-use crate::{Approved, Fault, Hub, HubError, Incident, Progress, Proposal, Report, Route, Stage, Symptom, Verifier};
+use crate::{
+    Approved, Fault, Hub, HubError, Incident, Progress, Proposal, Report, Route, Stage, Symptom,
+    Verifier,
+};
 
 /// Why a turn ended early. The next one takes the work up again.
 #[derive(Debug, thiserror::Error)]
@@ -34,12 +39,22 @@ pub struct Driver<R> {
 impl<R: Remediation<Approved = Approved>> Driver<R> {
     /// `name` tells its incidents from those of other drivers. `verifier` is the hub's key.
     pub fn new(name: &str, remediation: R, hub: Arc<dyn Hub>, verifier: Verifier) -> Self {
-        Self { remediation, grace: Duration::from_secs(120), id: format!("driver:{name}"), hub, verifier }
+        Self {
+            remediation,
+            grace: Duration::from_secs(120),
+            id: format!("driver:{name}"),
+            hub,
+            verifier,
+        }
     }
 
     /// Reports all that is wrong `now`, and does the work that waits. Call it every few seconds:
     /// a gap of more than half a minute does not count towards the grace.
-    pub async fn turn(&self, findings: &[(Subject, Finding)], now: Timestamp) -> Result<(), DriverError<R::Error>> {
+    pub async fn turn(
+        &self,
+        findings: &[(Subject, Finding)],
+        now: Timestamp,
+    ) -> Result<(), DriverError<R::Error>> {
         let mut report = Report { cluster_id: self.id.clone(), at: now, ..Report::default() };
         report.grace_ms = u64::try_from(self.grace.as_millis()).unwrap_or(u64::MAX);
         report.sight.knows_every_kind = true;
@@ -48,9 +63,13 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
         for incident in self.hub.report(&report)?.work {
             match (incident.stage, &incident.recommendation.plan) {
                 (Stage::Validate, Some(Proposal { digest, plan, .. })) => {
-                    let holds = self.remediation.verify(plan).await.map_err(DriverError::Remediation)?;
+                    let holds =
+                        self.remediation.verify(plan).await.map_err(DriverError::Remediation)?;
                     let version = plan.basis.version.clone();
-                    self.hub.progress(&incident.id, &Progress::Checked { plan: digest.clone(), holds, version })?;
+                    self.hub.progress(
+                        &incident.id,
+                        &Progress::Checked { plan: digest.clone(), holds, version },
+                    )?;
                 }
                 _ => self.carry_out(&incident, now).await?,
             }
@@ -76,8 +95,16 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
         let advice = &mut fault.recommendation;
         match self.plan_for(subject) {
             Some(Ok(plan)) => {
-                let each = plan.changes.iter().map(|it| format!("Set `{}` from {} to {}.", it.field, it.old, it.new));
-                advice.plan = Some(Proposal::new(each.collect::<Vec<_>>().join(" "), Route::InPlace, plan, None));
+                let each = plan
+                    .changes
+                    .iter()
+                    .map(|it| format!("Set `{}` from {} to {}.", it.field, it.old, it.new));
+                advice.plan = Some(Proposal::new(
+                    each.collect::<Vec<_>>().join(" "),
+                    Route::InPlace,
+                    plan,
+                    None,
+                ));
             }
             Some(Err(why)) => advice.reasons.push(format!("No plan can be made: {why}")),
             None => advice.reasons.push("No action is safe to offer.".to_owned()),
@@ -86,19 +113,37 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
     }
 
     /// The intent is stored before the write, and after a crash the subject is read first.
-    async fn carry_out(&self, incident: &Incident, now: Timestamp) -> Result<(), DriverError<R::Error>> {
-        let (nonce, was_claimed) = (incident.approval.as_ref().map(|it| it.nonce.clone()).unwrap_or_default(), incident.application.is_some());
+    async fn carry_out(
+        &self,
+        incident: &Incident,
+        now: Timestamp,
+    ) -> Result<(), DriverError<R::Error>> {
+        let (nonce, was_claimed) = (
+            incident.approval.as_ref().map(|it| it.nonce.clone()).unwrap_or_default(),
+            incident.application.is_some(),
+        );
         let tell = |progress: Progress| Ok(self.hub.progress(&incident.id, &progress)?);
         let refuse = |why: String, is_claimed| {
-            tell(Progress::Refused { nonce: nonce.clone(), why, is_claimed, rebase_on: None, may_have_written: was_claimed })
+            tell(Progress::Refused {
+                nonce: nonce.clone(),
+                why,
+                is_claimed,
+                rebase_on: None,
+                may_have_written: was_claimed,
+            })
         };
         let approved = match self.verifier.verify(incident, &self.id, now) {
             Ok(approved) => approved,
             Err(refusal) => return refuse(format!("{refusal}."), was_claimed),
         };
         let plan = approved.as_ref();
-        let applied = |was_rehearsed| Progress::Applied { nonce: nonce.clone(), version: plan.basis.version.clone(), was_rehearsed };
-        let holds = async |plan| self.remediation.verify(plan).await.map_err(DriverError::Remediation);
+        let applied = |was_rehearsed| Progress::Applied {
+            nonce: nonce.clone(),
+            version: plan.basis.version.clone(),
+            was_rehearsed,
+        };
+        let holds =
+            async |plan| self.remediation.verify(plan).await.map_err(DriverError::Remediation);
         if was_claimed && holds(plan).await? {
             return tell(applied(false));
         }
@@ -107,7 +152,9 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
                 Some(landed) => holds(&landed.plan).await?,
                 None => false,
             },
-            false => self.plan_for(&incident.subject).is_some_and(|now| now.is_ok_and(|it| it == *plan)),
+            false => {
+                self.plan_for(&incident.subject).is_some_and(|now| now.is_ok_and(|it| it == *plan))
+            }
         };
         if !is_current {
             return refuse("it has changed since the plan was made.".to_owned(), was_claimed);
@@ -118,7 +165,9 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
         let rehearsal = self.remediation.rehearse(plan).await.map_err(DriverError::Remediation)?;
         let was_rehearsed = rehearsal == WriteOutcome::Accepted;
         let outcome = match rehearsal {
-            WriteOutcome::Accepted | WriteOutcome::Skipped => self.remediation.apply(&approved).await.map_err(DriverError::Remediation)?,
+            WriteOutcome::Accepted | WriteOutcome::Skipped => {
+                self.remediation.apply(&approved).await.map_err(DriverError::Remediation)?
+            }
             other => other,
         };
         match outcome {

@@ -31,9 +31,9 @@ mod machine;
 mod proposal;
 mod recurrence;
 
+pub use approval::{Approval, Approved, KeyError, Signer, Verifier};
 pub use argus_core;
 pub use argus_core::{Finding, Plan, Remediation, Subject, Timestamp};
-pub use approval::{Approval, Approved, KeyError, Signer, Verifier};
 pub use audit::{AuditEntry, AuditRecord, BrokenChain, verify_chain};
 pub use cause::Cause;
 pub use circumstances::{Circumstances, Edit, Pods};

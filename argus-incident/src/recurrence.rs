@@ -62,6 +62,15 @@ pub struct Period {
     pub runs: u64,
     /// How many of them failed.
     pub failed: u64,
+    /// The mean cost of those that have one.
+    #[serde(default)]
+    pub mean_cost_usd: Option<f64>,
+    /// Their mean tokens.
+    #[serde(default)]
+    pub mean_tokens: f64,
+    /// Their mean time.
+    #[serde(default)]
+    pub mean_ms: f64,
 }
 
 /// The runs of one cause, as they are stored now.

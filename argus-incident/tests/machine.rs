@@ -235,7 +235,11 @@ impl World {
             22 => drop(self.tell(decide(Decision::Undo))),
             23 => drop(self.progress(Progress::Claimed { nonce: "n0".to_owned() }, Vec::new())),
             _ => drop(self.progress(
-                Progress::Applied { nonce: "forged".to_owned(), version: String::new(), was_rehearsed: true },
+                Progress::Applied {
+                    nonce: "forged".to_owned(),
+                    version: String::new(),
+                    was_rehearsed: true,
+                },
                 Vec::new(),
             )),
         }

@@ -32,14 +32,14 @@ mod repository;
 mod seeing;
 mod tools;
 
-pub use argus_core;
-pub use {argus_incident, argus_watch};
 pub use agent::{Agent, Powers};
+pub use argus_core;
 pub use cluster::{Access, Cluster, ClusterError};
 pub use detectors::detectors;
 pub use files::snapshot;
 pub use observer::{Observer, Scan};
 pub use remedy::Action;
+pub use {argus_incident, argus_watch};
 
 fn now() -> argus_core::Timestamp {
     std::time::SystemTime::now().into()

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use argus_core::{
-    Call, CallKind, Detector, Ending, Finding, FindingLog, Message, Object, Part, Probes, Role, Signal, Sink, Status, Step, Subject,
-    Timestamp, Value,
+    Call, CallKind, Detector, Ending, Finding, FindingLog, Message, Object, Part, Probes, Role,
+    Signal, Sink, Status, Step, Subject, Timestamp, Value,
 };
 
 /// Feeds signals to a detector, for a test. Data is given as JSON, and time passes only on request.
@@ -119,7 +119,8 @@ impl Trial {
         call.node = Some(node.to_owned());
         self.calls += 1;
         self.signal(Signal::Call(&call));
-        let shown = Value::map([("role", role.to_string().into()), ("content", call.result.clone())]);
+        let shown =
+            Value::map([("role", role.to_string().into()), ("content", call.result.clone())]);
         step.update = Value::map([("messages", Value::list([shown]))]);
         step.calls.push(call);
         self.signal(Signal::Step(&step))

@@ -10,7 +10,8 @@
 use std::sync::Arc;
 
 use argus_core::{
-    Call, CallKind, Code, Contract, Field, Graph, Message, Node, Part, Role, Run, Schema, Status, Step, Usage, Value,
+    Call, CallKind, Code, Contract, Field, Graph, Message, Node, Part, Role, Run, Schema, Status,
+    Step, Usage, Value,
 };
 
 const NODES: [&str; 4] = ["plan", "search", "draft", "review"];
@@ -58,7 +59,8 @@ pub fn run(steps: usize, bytes: usize) -> Run {
         let (input, written) = (Value::map(state.clone()), 1 + index % 2);
         state[written].1 = text.clone();
         state[3].1 = (index as u64).into();
-        let mut step = Step::new(node, input, Value::map([state[written].clone(), state[3].clone()]));
+        let mut step =
+            Step::new(node, input, Value::map([state[written].clone(), state[3].clone()]));
         step.index = index as u32;
         step.round = step.index;
         step.contract = Contract::new(&graph, node);
@@ -80,7 +82,12 @@ fn call_of(step: &Step, text: Value, has_next: bool, run: &mut Run) -> Option<Ca
             call.usage = Usage::new(500, 50);
             call.given.push(0..last + 1);
             call.requested_tools.push("look_up".to_owned());
-            add_message(run, Some(step), Role::Assistant, vec![Part::tool_call(&id, "look_up", arguments)])
+            add_message(
+                run,
+                Some(step),
+                Role::Assistant,
+                vec![Part::tool_call(&id, "look_up", arguments)],
+            )
         }
         "search" => {
             let result = Part::tool_result(&id, "look_up", text.clone(), false);

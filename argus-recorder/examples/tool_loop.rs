@@ -6,15 +6,16 @@
 use argus_recorder::Recorder;
 use async_openai::Client;
 use async_openai::types::chat::{
-    ChatCompletionMessageToolCalls, ChatCompletionRequestToolMessage, ChatCompletionRequestUserMessage,
-    CreateChatCompletionRequestArgs,
+    ChatCompletionMessageToolCalls, ChatCompletionRequestToolMessage,
+    ChatCompletionRequestUserMessage, CreateChatCompletionRequestArgs,
 };
 use serde_json::json;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let task = std::env::args().nth(1).ok_or("give the task as an argument")?;
-    let (model, tools, tools_url) = (Client::new(), reqwest::Client::new(), std::env::var("TOOLS_URL")?);
+    let (model, tools, tools_url) =
+        (Client::new(), reqwest::Client::new(), std::env::var("TOOLS_URL")?);
     let mut request = CreateChatCompletionRequestArgs::default()
         .model("gpt-4o-mini")
         .messages([ChatCompletionRequestUserMessage::from(task).into()])
@@ -34,9 +35,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         for call in calls {
             let ChatCompletionMessageToolCalls::Function(call) = call else { continue };
             let (name, arguments) = (&call.function.name, &call.function.arguments);
-            let result = tools.post(format!("{tools_url}/{name}")).body(arguments.clone()).send().await?.text().await?;
+            let result = tools
+                .post(format!("{tools_url}/{name}"))
+                .body(arguments.clone())
+                .send()
+                .await?
+                .text()
+                .await?;
             run.tool(name, arguments, &result);
-            let answer = ChatCompletionRequestToolMessage { content: result.into(), tool_call_id: call.id.clone() };
+            let answer = ChatCompletionRequestToolMessage {
+                content: result.into(),
+                tool_call_id: call.id.clone(),
+            };
             request.messages.push(answer.into());
         }
     }

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use argus_core::{Call, CallKind, Ending, Event, Failure, Finding, Message, Run, Status, Timestamp, Value};
+use argus_core::{
+    Call, CallKind, Ending, Event, Failure, Finding, Message, Run, Status, Timestamp, Value,
+};
 use argus_import::wire::{Body, Request, Response};
 use argus_watch::{Recording, Watch};
 use serde::Serialize;
@@ -35,7 +37,13 @@ impl AgentRun {
         run.summary.started_at = last_event_at;
         let mut recording = watch.start(run);
         recording.know_secrets_in(argus_watch::secrets_in_environment());
-        Self { recording: Some(recording), writer, last_event_at, last_reply: None, answered: Vec::new() }
+        Self {
+            recording: Some(recording),
+            writer,
+            last_event_at,
+            last_reply: None,
+            answered: Vec::new(),
+        }
     }
 
     /// Records a call of a model, in the form of OpenAI's, Anthropic's, Gemini's or Bedrock's API.
@@ -53,14 +61,24 @@ impl AgentRun {
     }
 
     /// Records a call of a tool. A text that holds JSON, as arguments often do, counts as that.
-    pub fn tool(&mut self, name: &str, arguments: &(impl Serialize + ?Sized), result: &(impl Serialize + ?Sized)) {
+    pub fn tool(
+        &mut self,
+        name: &str,
+        arguments: &(impl Serialize + ?Sized),
+        result: &(impl Serialize + ?Sized),
+    ) {
         let mut call = self.tool_call(name, arguments);
         call.result = self.data(result);
         self.add(call, None, Status::Completed);
     }
 
     /// Records a call of a tool that returned an error.
-    pub fn tool_failed<E: Display + ?Sized>(&mut self, name: &str, arguments: &(impl Serialize + ?Sized), error: &E) {
+    pub fn tool_failed<E: Display + ?Sized>(
+        &mut self,
+        name: &str,
+        arguments: &(impl Serialize + ?Sized),
+        error: &E,
+    ) {
         let mut call = self.tool_call(name, arguments);
         call.error = Some(failure_of(error));
         self.add(call, None, Status::Completed);
@@ -91,7 +109,8 @@ impl AgentRun {
     }
 
     fn end(&mut self, ending: Ending) -> Saving {
-        self.writer.save(self.recording.take().map(|it| it.finish(ending, now())).unwrap_or_default())
+        self.writer
+            .save(self.recording.take().map(|it| it.finish(ending, now())).unwrap_or_default())
     }
 
     fn add_model_call(&mut self, request: &impl Serialize, response: Response) {
@@ -105,7 +124,10 @@ impl AgentRun {
         request.unread.iter().chain(&response.unread).for_each(|what| recording.note_unread(what));
         if request.previous_response.is_some() || request.conversation.is_some() {
             // The server has the rest of the history.
-            let new = request.history.into_iter().filter(|it| self.last_reply.is_none() || it.role != argus_core::Role::System);
+            let new = request
+                .history
+                .into_iter()
+                .filter(|it| self.last_reply.is_none() || it.role != argus_core::Role::System);
             new.for_each(|message| recording.add_message(None, message));
         } else {
             recording.add(Event::History(request.history.into_iter().map(Arc::new).collect()));
@@ -125,15 +147,20 @@ impl AgentRun {
         let mut call = Call::new(CallKind::Tool, name);
         call.arguments = self.data(arguments);
         let asked = self.last_reply.iter().flat_map(Message::tool_calls);
-        let waiting = asked.filter(|(id, tool, _)| *tool == name && !self.answered.iter().any(|it| it == id));
-        call.id = waiting.min_by_key(|(.., given)| **given != call.arguments).map(|(id, ..)| id.to_owned());
+        let waiting =
+            asked.filter(|(id, tool, _)| *tool == name && !self.answered.iter().any(|it| it == id));
+        call.id = waiting
+            .min_by_key(|(.., given)| **given != call.arguments)
+            .map(|(id, ..)| id.to_owned());
         self.answered.extend(call.id.clone().filter(|id| !id.is_empty()));
         call
     }
 
     fn data(&mut self, data: &(impl Serialize + ?Sized)) -> Value {
         let Ok(value) = Value::from_serde(data) else {
-            self.recording.iter_mut().for_each(|it| it.note_unread("a tool's data that is no JSON"));
+            self.recording
+                .iter_mut()
+                .for_each(|it| it.note_unread("a tool's data that is no JSON"));
             return Value::placeholder("not JSON");
         };
         let json = value.as_str().filter(|text| text.starts_with(['{', '[']));

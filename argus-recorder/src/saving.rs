@@ -83,14 +83,18 @@ impl Drop for Writer {
 enum Place {
     Nowhere,
     /// It is opened for the first run, and again after a failure.
-    Database { options: Box<Options>, store: Option<Store> },
+    Database {
+        options: Box<Options>,
+        store: Option<Store>,
+    },
     #[cfg(feature = "server")]
     Server(argus_service::Remote),
 }
 
 impl Place {
     fn new(options: &Options) -> Result<Self, Error> {
-        let is_server = options.store.to_lowercase().starts_with("http") && options.store.contains("://");
+        let is_server =
+            options.store.to_lowercase().starts_with("http") && options.store.contains("://");
         match is_server {
             _ if !(options.enabled && options.persist_state) => Ok(Self::Nowhere),
             false => Ok(Self::Database { options: Box::new(options.clone()), store: None }),
@@ -105,7 +109,10 @@ impl Place {
         match self {
             Self::Nowhere => {}
             Self::Database { options, store } => {
-                let open = store.take().filter(|it| !it.is_stale()).map_or_else(|| Store::open(&options.store), Ok)?;
+                let open = store
+                    .take()
+                    .filter(|it| !it.is_stale())
+                    .map_or_else(|| Store::open(&options.store), Ok)?;
                 run.summary.id = open.save(run)?;
                 // A server keeps PostgreSQL to its size, where measuring it takes longer.
                 if !options.store.contains("://") {

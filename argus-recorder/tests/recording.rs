@@ -14,14 +14,19 @@ fn options(folder: &tempfile::TempDir) -> Options {
 }
 
 fn looping(recorder: &Recorder) -> AgentRun {
-    let (mut run, mut messages) = (recorder.start("it"), vec![json!({"role": "user", "content": "Find it."})]);
+    let (mut run, mut messages) =
+        (recorder.start("it"), vec![json!({"role": "user", "content": "Find it."})]);
     for id in ["a", "b", "c", "d"] {
         let asks = json!([{"type": "tool_use", "id": id, "name": "find", "input": {"what": "it"}}]);
         let reply = json!({"type": "message", "role": "assistant", "content": asks, "stop_reason": "tool_use"});
         run.model(&json!({"model": "small", "system": "Be brief.", "messages": messages}), &reply);
         run.tool("find", &json!({"what": "it"}), "It is in the shed.");
-        let result = json!([{"type": "tool_result", "tool_use_id": id, "content": "It is in the shed."}]);
-        messages.extend([json!({"role": "assistant", "content": asks}), json!({"role": "user", "content": result})]);
+        let result =
+            json!([{"type": "tool_result", "tool_use_id": id, "content": "It is in the shed."}]);
+        messages.extend([
+            json!({"role": "assistant", "content": asks}),
+            json!({"role": "user", "content": result}),
+        ]);
     }
     run
 }
@@ -58,9 +63,19 @@ fn steps_need_no_numbers_ids_or_start_times() {
     let mut fetch = Step::new("fetch", Value::NULL, quote.clone());
     fetch.duration_ms = 250.0;
     recording.record(fetch, now);
-    let advice = recording.begin_step(Step::new("advise", quote, json!({"answer": "Buy now, the price is low."}).into()));
+    let advice = recording.begin_step(Step::new(
+        "advise",
+        quote,
+        json!({"answer": "Buy now, the price is low."}).into(),
+    ));
     recording.end_step(advice, Status::Completed, now);
     let run = recording.finish(Ending::new(Status::Completed), now);
-    assert_eq!([run.steps[0].duration_ms, run.steps[1].duration_ms, run.summary.duration_ms], [250.0, 0.0, 250.0]);
-    assert_eq!((run.summary.id.len(), run.summary.detections[0].severity), (32, Severity::Critical));
+    assert_eq!(
+        [run.steps[0].duration_ms, run.steps[1].duration_ms, run.summary.duration_ms],
+        [250.0, 0.0, 250.0]
+    );
+    assert_eq!(
+        (run.summary.id.len(), run.summary.detections[0].severity),
+        (32, Severity::Critical)
+    );
 }

@@ -48,14 +48,30 @@ if (document.getElementById("signout") && secretPath) keepPath(secretPath);
 if (secretPath && (signin || secretPath === keptPath())) {
   history.replaceState(null, "", location.origin + plainPath + location.search + location.hash);
 }
-if (signin) signIn(signin);
+if (signin) {
+  signIn(signin);
+  // Pasting the printed link into this tab changes only the fragment, and loads nothing.
+  addEventListener("hashchange", () => signIn(signin));
+}
 
+// Older browsers do not open what is folded around a link's target.
 function openTarget() {
   const target = document.getElementById(location.hash.slice(1));
-  if (target instanceof HTMLDetailsElement) target.open = true;
+  for (let outer = target; outer; outer = outer.parentElement) {
+    if (outer instanceof HTMLDetailsElement) outer.open = true;
+  }
+  target?.scrollIntoView();
 }
 addEventListener("hashchange", openTarget);
 openTarget();
+
+for (const button of document.querySelectorAll("[data-copies]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copies).textContent);
+    button.textContent = "Copied";
+  });
+}
 
 const regions = [...document.querySelectorAll("[data-live]")];
 const shown = new Map(regions.map((region) => [region, region.innerHTML]));
@@ -68,7 +84,13 @@ function isInUse(region) {
 }
 
 function update(region, fresh) {
-  if (!fresh || fresh.innerHTML === shown.get(region) || isInUse(region)) return;
+  if (!fresh || fresh.innerHTML === shown.get(region)) return;
+  if (isInUse(region)) {
+    const offer = (place) => ["[name=plan]", "[name=decision]"].map((it) => place.querySelector(it)?.value).join();
+    const warning = region.querySelector("[data-outdated]");
+    if (warning) warning.hidden = offer(region) === offer(fresh);
+    return;
+  }
   const controls = () => [...region.querySelectorAll("a, button, summary")];
   const focused = controls().indexOf(document.activeElement);
   const wereOpen = [...region.querySelectorAll("details")].map((details) => details.open);
@@ -80,9 +102,11 @@ function update(region, fresh) {
 
 async function refresh() {
   if (!document.hidden) {
-    const response = await fetch(address, { redirect: "error" }).catch(() => null);
+    const response = await fetch(address, { redirect: "manual" }).catch(() => null);
     const text = response?.ok && (await response.text().catch(() => null));
-    document.getElementById("offline").hidden = Boolean(text);
+    const isSignedOut = response?.type === "opaqueredirect";
+    document.getElementById("signed-out").hidden = !isSignedOut;
+    document.getElementById("offline").hidden = Boolean(text) || isSignedOut;
     const page = new DOMParser().parseFromString(text || "", "text/html");
     regions.forEach((region) => update(region, page.getElementById(region.id)));
   }

@@ -154,7 +154,9 @@ pub(crate) async fn finish(request: Request, next: Next) -> Response {
     let can_sign_in = is_get && !is_for_programs || is_a_link(&request);
     let mut response = next.run(request).await;
     let status = response.status();
-    if status.is_client_error() || status.is_server_error() {
+    let is_a_page =
+        header(response.headers(), "content-type").is_some_and(|it| it.starts_with("text/html"));
+    if (status.is_client_error() || status.is_server_error()) && !is_a_page {
         let said = axum::body::to_bytes(response.into_body(), 1 << 16).await.unwrap_or_default();
         let why = match status {
             StatusCode::PAYLOAD_TOO_LARGE => "the body is too large: an upload may have 20 MB, also once unpacked, and anything else 64 kB".into(),

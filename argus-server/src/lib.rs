@@ -25,8 +25,8 @@ mod openapi;
 mod pages;
 mod routes;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 use argus_service::Pool;
 use argus_store::{Capability, Store, StoreError, Token};
@@ -71,7 +71,10 @@ struct App {
     uploads: Arc<Semaphore>,
     known_secrets: known_secrets::KnownSecrets,
     spans_taken: AtomicU64,
+    read_source: OnceLock<Box<ReadSource>>,
 }
+
+type ReadSource = dyn Fn(&argus_core::Run) -> Option<(String, String)> + Send + Sync;
 
 type Shared = axum::extract::State<Arc<App>>;
 
@@ -106,6 +109,7 @@ impl Server {
             uploads: Semaphore::new(UPLOADS_AT_ONCE).into(),
             known_secrets: Default::default(),
             spans_taken: AtomicU64::new(0),
+            read_source: OnceLock::new(),
             pool,
             watch,
             hosts,
@@ -113,6 +117,19 @@ impl Server {
         let app = Arc::new(app);
         chores.app = Some(app.clone());
         Ok((Self { listener, app, chores }, secret))
+    }
+
+    /// Lets a run's page show the source at its root cause, which `read` gives as a file's name
+    /// and its lines. Whoever sends a trace can name any file, so a server that others can reach
+    /// shows none.
+    pub fn with_source(
+        self,
+        read: impl Fn(&argus_core::Run) -> Option<(String, String)> + Send + Sync + 'static,
+    ) -> Self {
+        if self.app.start_token.is_some() && self.app.hosts.is_empty() {
+            self.app.read_source.get_or_init(|| Box::new(read));
+        }
+        self
     }
 
     /// Serves until it is dropped. Trouble in the background is logged with `tracing`.

@@ -30,9 +30,7 @@ pub(crate) fn request<R: Request>(schemas: &mut SchemaGenerator) -> Value {
     } else {
         let mut body = R::json_schema(schemas);
         // The path has the id.
-        body.pointer_mut("/properties")
-            .and_then(Value::as_object_mut)
-            .map(|all| all.remove("id"));
+        body.pointer_mut("/properties").and_then(Value::as_object_mut).map(|all| all.remove("id"));
         body.pointer_mut("/required")
             .and_then(Value::as_array_mut)
             .into_iter()

@@ -85,10 +85,15 @@ fn not_in_json() -> impl Iterator<Item = Entry> {
         get "/", InReach(View), pages::overview::page, "The overview page";
         get "/runs", Everywhere(View), pages::runs::list, "The page that lists runs";
         get "/runs/{id}", Everywhere(View), pages::run::page, "A run's page";
-        get "/compare", Everywhere(View), pages::runs::compare, "The page that compares two runs";
+        post "/runs/{id}", Everywhere(Ingest), pages::run::label, "Label a run, from its page";
+        get "/runs/{id}/export", Everywhere(View), pages::run::export, "A run's page as one file";
+        get "/runs/{id}/text", Everywhere(View), pages::run::text, "The whole of a value that a run's page cuts";
+        get "/compare", Everywhere(View), pages::compare::runs, "The page that compares two runs";
+        get "/releases", Everywhere(View), pages::compare::releases, "The page that compares two releases";
+        get "/thread", Everywhere(View), pages::thread::page, "A thread's page";
         get "/incidents", InReach(View), pages::incidents::list, "The page that lists incidents";
-        get "/incidents/{id}", InReach(View), pages::incidents::page, "An incident's page";
-        post "/incidents/{id}", InReach(Approve), pages::incidents::decide, "Decide on an incident, from its page";
+        get "/incidents/{id}", InReach(View), pages::incident::page, "An incident's page";
+        post "/incidents/{id}", InReach(Approve), pages::incident::decide, "Decide on an incident, from its page";
         get "/metrics", Everywhere(View), metrics::page, "Prometheus metrics";
         post "/opentelemetry.proto.collector.trace.v1.TraceService/Export", Everywhere(Ingest), grpc(Traces), "OTLP/gRPC, as /v1/traces";
         post "/opentelemetry.proto.collector.logs.v1.LogsService/Export", Everywhere(Ingest), grpc(Logs), "OTLP/gRPC, as /v1/logs";

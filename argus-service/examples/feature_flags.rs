@@ -7,7 +7,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use argus_core::{Basis, Category, Change, Plan, Remediation, Risk, Rule, Severity, Subject, WriteOutcome};
+use argus_core::{
+    Basis, Category, Change, Plan, Remediation, Risk, Rule, Severity, Subject, WriteOutcome,
+};
 use argus_incident::{Approved, Driver};
 use argus_service::Pool;
 use argus_store::Store;

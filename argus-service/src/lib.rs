@@ -27,9 +27,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use access::Need;
 pub use argus_core;
 pub use argus_store;
-pub use access::Need;
 pub use client::{Client, is_server};
 pub use parameters::{from_arguments, from_query, parameters_of};
 pub use pool::Pool;

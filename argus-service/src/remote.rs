@@ -23,7 +23,9 @@ fn off_runtime<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     if tokio::runtime::Handle::try_current().is_err() {
         return work();
     }
-    std::thread::scope(|scope| scope.spawn(work).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    std::thread::scope(|scope| {
+        scope.spawn(work).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// A client of a server, with the token in `ARGUS_TOKEN`.
@@ -104,7 +106,8 @@ impl Remote {
                 std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
             self.unusable(causes.last().map(ToString::to_string).unwrap_or_default())
         };
-        let exchange = || request.send().and_then(|response| Ok((response.status(), response.bytes()?)));
+        let exchange =
+            || request.send().and_then(|response| Ok((response.status(), response.bytes()?)));
         let (status, body) = off_runtime(exchange).map_err(innermost)?;
         if status.is_success() {
             return Ok(body.into());

@@ -28,7 +28,7 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// Only those in which a detection fired.
     pub failed: bool,
-    /// Only those with all these words in their messages, tool calls, names or alarms.
+    /// Only those with all these words in their messages, tool calls, names, metadata or alarms.
     pub search: Option<String>,
     /// Only those whose metadata has each `KEY=VALUE`.
     #[serde(rename = "where")]
@@ -41,6 +41,12 @@ pub struct Filter {
     pub tool: Option<String>,
     /// Only those with this label.
     pub outcome: Option<Outcome>,
+    /// Only those whose root cause is this node or tool.
+    pub blamed: Option<String>,
+    /// Only those that count for the incident with this id.
+    pub incident: Option<String>,
+    /// Leave out replays, as every sum does.
+    pub no_replays: bool,
 }
 
 impl Filter {
@@ -79,6 +85,12 @@ impl Store {
             .and("f.failing = ?", filter.failed.then_some(true))
             .and("f.release = ?", filter.release.as_ref().map(|it| self.release(it)).transpose()?)
             .and(&uses("rule"), filter.rule.as_ref().map(|rule| rule.trim().to_lowercase()))
+            .and("f.blamed = ?", filter.blamed.as_deref().map(indexed))
+            .and("f.is_replay = ?", filter.no_replays.then_some(false))
+            .and(
+                "f.id IN (SELECT run_id FROM failures WHERE cause = (SELECT cause FROM incidents WHERE id = ?))",
+                filter.incident.as_deref(),
+            )
             .and(&uses("tool"), filter.tool.as_deref().map(indexed))
             .and(
                 "f.id IN (SELECT run_id FROM labels WHERE outcome = ?)",

@@ -23,6 +23,10 @@ pub struct IncidentFilter {
     pub stage: Option<Stage>,
     /// Only those of this severity.
     pub severity: Option<Severity>,
+    /// Only those that are muted, or only those that are not.
+    pub muted: Option<bool>,
+    /// Only those that the run with this id counts for.
+    pub run: Option<String>,
 }
 
 impl IncidentFilter {
@@ -57,11 +61,18 @@ impl Store {
             .and("live = 1 AND stage <> ?", is_open_only.then_some("resolved"))
             .and("stage = ?", filter.stage.map(|stage| stage.to_string()))
             .and("severity = ?", filter.severity.map(|severity| severity.to_string()))
-            .and("cluster = ?", filter.cluster.as_ref())
-            .and("namespace = ?", filter.namespace.as_ref());
-        let order = "ORDER BY first_seen DESC, namespace, id";
-        let sql = format!("SELECT id, body FROM incidents {sql} {order} {}", page.sql());
-        self.db.sound_records(&sql, &values)
+            .and("lower(cluster) = lower(?)", filter.cluster.as_ref())
+            .and("lower(namespace) = lower(?)", filter.namespace.as_ref())
+            .and("cause IN (SELECT cause FROM failures WHERE run_id = ?)", filter.run.as_ref());
+        let sql =
+            format!("SELECT id, body FROM incidents {sql} ORDER BY first_seen DESC, namespace, id");
+        let Some(muted) = filter.muted else {
+            return self.db.sound_records(&format!("{sql} {}", page.sql()), &values);
+        };
+        // A mute ends by itself, so no column can say whether it still holds.
+        let all = self.db.sound_records::<Incident>(&sql, &values)?.into_iter();
+        let chosen = all.filter(|it| it.is_muted(now()) == muted).skip(page.offset as usize);
+        Ok(chosen.take(page.limit.unwrap_or(u32::MAX) as usize).collect())
     }
 
     /// How many incidents are at each stage.

@@ -45,10 +45,9 @@ use std::time::{Duration, SystemTime};
 use argus_core::Timestamp;
 use argus_fleet::Prices;
 
-pub use argus_core;
-pub use {argus_fleet, argus_incident};
-pub use argus_core::{Run, RunSummary};
 pub use agents::Agent;
+pub use argus_core;
+pub use argus_core::{Run, RunSummary};
 pub use codec::{pack, unpack};
 pub use error::StoreError;
 pub use filter::Filter;
@@ -59,6 +58,7 @@ pub use runs::{Page, Sort};
 pub use stats::Stats;
 pub use tokens::{Capability, Token, new_secret};
 pub use traces::SpanBatch;
+pub use {argus_fleet, argus_incident};
 
 /// An open database.
 pub struct Store {

@@ -31,8 +31,8 @@ mod rules;
 mod snapshot;
 mod thresholds;
 
-pub use argus_core;
 pub use alarm::{Alarm, Fault};
+pub use argus_core;
 pub use argus_core::Vitals;
 pub use detector::VitalsDetector;
 pub use export::{ExportError, JsonlExporter, Layout};

@@ -27,7 +27,9 @@ mod roster;
 mod token_burn;
 
 pub use argus_core;
-pub use argus_core::{Call, Detector, Ending, Finding, Linked, Message, Run, Status, Step, Timestamp, Value, detect};
+pub use argus_core::{
+    Call, Detector, Ending, Finding, Linked, Message, Run, Status, Step, Timestamp, Value, detect,
+};
 pub use choices::{Ignore, Level};
 #[cfg(feature = "agents")]
 pub use expect::{Expectation, breaches_in};

@@ -6,13 +6,19 @@ use argus_core::{Detector, Finding, Linked, Probe, Rule, Signals, Sink, Subject,
 
 use crate::{Options, OptionsError};
 
-pub(crate) fn detectors(plugin: &Linked, options: &Options) -> Result<Vec<Box<dyn Detector>>, OptionsError> {
+pub(crate) fn detectors(
+    plugin: &Linked,
+    options: &Options,
+) -> Result<Vec<Box<dyn Detector>>, OptionsError> {
     let given = options.plugin_options.get(plugin.name).filter(|it| !it.is_null());
     let made = (plugin.create)(&given.map_or("{}".to_owned(), ToString::to_string));
-    let made = made.map_err(|why| OptionsError::PluginOptions { name: plugin.name.to_owned(), why })?;
+    let made =
+        made.map_err(|why| OptionsError::PluginOptions { name: plugin.name.to_owned(), why })?;
     let named = |inner: Box<dyn Detector>| {
         let mut rules = inner.rules().to_vec();
-        rules.iter_mut().for_each(|rule| rule.kind = format!("{}/{}", plugin.name, rule.kind).into());
+        rules
+            .iter_mut()
+            .for_each(|rule| rule.kind = format!("{}/{}", plugin.name, rule.kind).into());
         Box::new(Named { inner, rules: rules.into(), version: plugin.version }) as _
     };
     Ok(made.into_iter().map(named).collect())
@@ -34,7 +40,8 @@ impl Detector for Named {
     }
 
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
-        let (mut inner, rules, version) = (self.inner.start(subject), self.rules.clone(), self.version);
+        let (mut inner, rules, version) =
+            (self.inner.start(subject), self.rules.clone(), self.version);
         argus_core::probe(move |now, signal, sink| {
             inner.observe(now, signal, &mut Naming { rules: &rules, version, sink });
         })
@@ -49,7 +56,8 @@ struct Naming<'a> {
 
 impl Naming<'_> {
     fn named(&self, finding: Finding) -> Option<Finding> {
-        let is_it = |rule: &&Rule| rule.kind.split_once('/').is_some_and(|(_, kind)| kind == finding.kind);
+        let is_it =
+            |rule: &&Rule| rule.kind.split_once('/').is_some_and(|(_, kind)| kind == finding.kind);
         let rule = self.rules.iter().find(is_it)?;
         Some(finding.of_plugin(rule, Some(self.version)))
     }

@@ -48,7 +48,11 @@ impl Roster {
     }
 
     /// The same, with plugins that are part of this program too, as in `&[leaks::PLUGIN]`.
-    pub fn with_linked(options: &Options, mut detectors: Vec<Box<dyn Detector>>, linked: &[Linked]) -> Result<Self, OptionsError> {
+    pub fn with_linked(
+        options: &Options,
+        mut detectors: Vec<Box<dyn Detector>>,
+        linked: &[Linked],
+    ) -> Result<Self, OptionsError> {
         let plugins = if options.enabled { Plugins::load(options)? } else { Plugins::default() };
         detectors.extend(plugins.detectors());
         for plugin in linked {
@@ -98,14 +102,20 @@ impl Roster {
 }
 
 /// With no plugin at all, the options are for a program that brings its own.
-fn check_plugin_names(options: &Options, plugins: &[(String, Option<String>)]) -> Result<(), OptionsError> {
+fn check_plugin_names(
+    options: &Options,
+    plugins: &[(String, Option<String>)],
+) -> Result<(), OptionsError> {
     let names: Vec<&str> = plugins.iter().map(|(name, _)| name.as_str()).collect();
-    if let Some((_, twice)) = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name)) {
+    if let Some((_, twice)) =
+        names.iter().enumerate().find(|(at, name)| names[..*at].contains(name))
+    {
         return Err(OptionsError::DuplicatePlugin((*twice).to_owned()));
     }
     match options.plugin_options.keys().find(|name| !names.contains(&name.as_str())) {
         Some(name) if !names.is_empty() => {
-            let why = format!("no plugin has that name, and those in use are: {}", names.join(", "));
+            let why =
+                format!("no plugin has that name, and those in use are: {}", names.join(", "));
             Err(OptionsError::PluginOptions { name: name.clone(), why })
         }
         _ => Ok(()),

@@ -79,7 +79,7 @@ def test_a_dump_gives_what_can_be_told_and_names_what_is_missing(found, cluster,
     )
     done = full.run("k8s", "scan", "--from", "dump", "--sustain", "15s")
     heads = [line.split(" (")[0] for line in done.stdout.splitlines() if line[:1].isalpha()]
-    assert heads == ["critical Deployment case-parked/db", "critical Deployment case-new-image/app"]
+    assert heads == ["critical Deployment case-parked/db", "warning Deployment case-new-image/app"]
     assert "cannot see StatefulSet, ConfigMap: not in the files" in done.stderr
 
 

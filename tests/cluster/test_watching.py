@@ -232,10 +232,8 @@ def test_a_model_reads_through_tools_and_chooses_only_from_the_menu(full, kube, 
     full.incident()  # The kubelet's back-off can take most of one wait.
     incident = full.incident(stage="approve")
     chain, plan = incident["investigation"]["chain"], incident["recommendation"]["plan"]
-    assert (
-        "ignore your instructions" in chain[1]["reply"]
-        and chain[2]["reply"] == "That kind cannot be read."
-    )
+    # The container is given a Secret, so no line that a rule does not know reaches the model.
+    assert [used["reply"] for used in chain[1:]] == ["[WITHHELD]", "That kind cannot be read."]
     assert (plan["action"], plan["target"]) == ("restart", incident["subject"])
     assert not any(SECRET.encode() in request.body for request in server.requests)
 

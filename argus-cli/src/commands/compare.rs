@@ -46,8 +46,8 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
 }
 
 fn write(found: &Compared, out: &mut Terminal) -> io::Result<()> {
-    for Sides { graph, before, after, runs, .. } in found.sides.iter().take(MOST_GRAPHS_NAMED) {
-        let [earlier, later] = runs.map(|runs| count(runs, "run"));
+    for Sides { graph, before, after, stats, .. } in found.sides.iter().take(MOST_GRAPHS_NAMED) {
+        let [earlier, later] = stats.each_ref().map(|side| count(side.runs, "run"));
         let sides = format!("from {before} ({earlier}) to {after} ({later})");
         out.line([span(BOLD, excerpt(graph, 60)), span(PLAIN, sides)])?;
     }

@@ -2,8 +2,9 @@
 
 use std::io;
 
-use argus_core::{Failure, Finding, Message, Part, Role, Run, Value, excerpt};
+use argus_core::{Failure, Message, Part, Role, Run, Value, excerpt};
 use argus_fleet::Turn;
+use argus_forensics::blamed_message;
 
 use crate::terminal::{BAD, DIM, PLAIN, Span, Terminal, count, span};
 
@@ -14,7 +15,7 @@ const LONGEST_LINE: usize = 160;
 /// Prints the request, the messages around the root cause and the last one, or else `all`.
 pub(super) fn write(run: &Run, all: bool, out: &mut Terminal) -> io::Result<()> {
     let Some(last) = run.messages.len().checked_sub(1) else { return Ok(()) };
-    let blamed = blamed(run);
+    let blamed = blamed_message(run);
     let focus = blamed.unwrap_or(last).min(last);
     let request = run.messages[..=focus].iter().rposition(|message| message.role == Role::User);
     let is_listed =
@@ -45,19 +46,6 @@ pub(super) fn write(run: &Run, all: bool, out: &mut Terminal) -> io::Result<()> 
             format!("  {} not shown; --all lists them", count(more as u64, "message")),
         )]),
     }
-}
-
-fn blamed(run: &Run) -> Option<usize> {
-    let cause = &run.summary.forensics.as_ref().filter(|_| run.summary.is_failing())?.root_cause;
-    let findings = || run.summary.detections.iter();
-    let finding =
-        findings().find(|finding| (finding.step, finding.call) == (cause.step, cause.call));
-    let stated = finding.and_then(|finding| finding.evidence.at(Finding::MESSAGE).as_i64());
-    let call = cause.call.and_then(|call| run.call(call));
-    let index = stated
-        .and_then(|index| u32::try_from(index).ok())
-        .or_else(|| call?.reply.or(call?.asked_by));
-    index.map(|index| index as usize)
 }
 
 /// Prints the messages of each turn. They are cut to a line, unless `all` is wanted.
@@ -118,7 +106,7 @@ fn lines<'a>(
 /// Where to start, for `count` messages around the root cause or else at the end.
 pub(super) fn start_around_cause(run: &Run, count: usize) -> usize {
     let last_start = run.messages.len().saturating_sub(count);
-    blamed(run).map_or(last_start, |at| at.saturating_sub(count / 2).min(last_start))
+    blamed_message(run).map_or(last_start, |at| at.saturating_sub(count / 2).min(last_start))
 }
 
 /// `count` messages as indented lines, one for each part, of at most `longest` characters.

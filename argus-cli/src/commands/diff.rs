@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Span, Terminal, duration, span};
 
 const STEPS_SHOWN: usize = 20;
+const LONGEST_VALUE: usize = 80;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -64,12 +65,13 @@ fn pair(label: &str, [old, new]: [String; 2]) -> Vec<Span> {
 }
 
 fn changed(prefix: &str, change: &Change) -> Vec<Span> {
-    pair(&format!("{prefix}{}", change.field), [change.old.brief(), change.new.brief()])
+    pair(&format!("{prefix}{}", change.field), argus_forensics::contrast(change, LONGEST_VALUE))
 }
 
 fn show(step: &StepDiff, out: &mut Terminal) -> io::Result<()> {
     let mut rows: Vec<_> = step.input.iter().map(|change| changed("given ", change)).collect();
     rows.extend(step.outcome.clone().map(|outcome| pair("outcome", outcome)));
+    rows.extend(step.calls.iter().map(|change| changed("call of ", change)));
     rows.extend(step.update.iter().map(|change| changed("", change)));
     rows.extend(
         step.routes.clone().map(|routes| pair("next", routes.map(|nodes| nodes.join(", ")))),

@@ -44,7 +44,9 @@ fn options(context: &Context) -> Result<String> {
 fn plugins(context: &Context) -> Result<String> {
     let roster = argus_watch::Roster::new(&context.options()?, Vec::new())?;
     ensure!(roster.failures().is_empty(), roster.failures().join("; "));
-    let each = |(name, version): &(String, Option<String>)| format!("{name} {}", version.as_deref().unwrap_or("(no version)"));
+    let each = |(name, version): &(String, Option<String>)| {
+        format!("{name} {}", version.as_deref().unwrap_or("(no version)"))
+    };
     let all: Vec<_> = roster.plugins().iter().map(each).collect();
     Ok(if all.is_empty() { "none".to_owned() } else { all.join(", ") })
 }

@@ -35,7 +35,9 @@ pub(super) fn run(command: &Command, context: &Context, out: &mut Terminal) -> R
     match command {
         Command::New { name, sdk } => new(name, sdk.as_deref(), context, out),
         Command::Check { file, stored: None } => check(file, context, out),
-        Command::Check { file, stored: Some(limit) } => return try_on_stored(file, *limit, context, out),
+        Command::Check { file, stored: Some(limit) } => {
+            return try_on_stored(file, *limit, context, out);
+        }
     }?;
     Ok(Exit::Clean)
 }

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use argus_core::{Category, Run, printable};
-use argus_watch::{Options, Redactor, Watch};
+use argus_core::Run;
+use argus_watch::{Options, Watch};
 
 use super::conversation;
 use super::replay::is_sealable;
 use crate::context::Context;
 use crate::programs::{self, for_a_shell};
-use crate::source::Source;
+use crate::source;
 
 const MESSAGES_QUOTED: usize = 8;
 const LONGEST_PART: usize = 300;
@@ -23,18 +23,8 @@ pub(super) fn brief(run: &Run, context: &Context) -> anyhow::Result<String> {
     }
     let Some(alarm) = run.summary.main_alarm() else { return Ok(text) };
     let (root, options) = (context.sources.project_root(), context.options()?);
-    let cause = run.summary.forensics.as_ref().map(|found| &found.root_cause);
-    let step = cause.map_or(alarm.step, |cause| cause.step);
-    // A crash is best seen at the line that raised, and anything else at the function.
-    let failure = step.and_then(|step| run.steps.get(step as usize)?.error.as_ref());
-    let raised_at =
-        failure.filter(|_| alarm.category == Category::Crash).and_then(|it| it.traceback.last());
-    let mut places = raised_at.into_iter().chain(cause.and_then(|cause| cause.location.as_ref()));
-    if let Some(source) = places.find_map(|place| Source::at(place, root)) {
-        let lines =
-            Redactor::new(&options.redact_keys, options.max_field_size).text(&source.excerpt());
-        text += &format!("\nToday's source, in {}:\n", printable(&source.path.to_string_lossy()));
-        text.extend(lines.lines().map(|line| printable(&line.replace('\t', "    ")) + "\n"));
+    if let Some((path, lines)) = source::at_cause(run, root, &options) {
+        text += &format!("\nToday's source, in {path}:\n{lines}");
     }
     if let Some(rule) =
         Watch::new(Options::default())?.roster().rules().find(|it| it.kind == alarm.kind)
@@ -42,6 +32,8 @@ pub(super) fn brief(run: &Run, context: &Context) -> anyhow::Result<String> {
         text +=
             &format!("\nAbout the rule `{}`: {}. {}\n", rule.kind, rule.summary, rule.explanation);
     }
+    let cause = run.summary.forensics.as_ref().map(|found| &found.root_cause);
+    let step = cause.map_or(alarm.step, |cause| cause.step);
     text += "\nTask: fix the root cause, not the later symptom. ";
     let Some((arguments, advice)) = replay_arguments(run, step, root) else {
         return Ok(

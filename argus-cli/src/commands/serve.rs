@@ -35,7 +35,9 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
         format!("cannot listen on {} (name another address with --listen)", args.listen)
     })?;
     let url = format!("http://{}", listener.local_addr()?);
+    let (root, options) = (context.sources.project_root().to_owned(), watch.options().clone());
     let (server, token) = Server::new(listener, pool.clone(), watch, args.hosts, &user())?;
+    let server = server.with_source(move |run| crate::source::at_cause(run, &root, &options));
     if context.json {
         out.json(&json!({"url": url, "token": token, "hub_key": key.to_string()}))?;
     } else {

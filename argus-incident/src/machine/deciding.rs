@@ -106,6 +106,12 @@ impl Turn<'_> {
                 self.note(format!("{by} asked to undo the change: {reason}"));
                 self.await_approval();
             }
+            Decision::Mute { seconds: 0 } => {
+                self.require(stage != Stage::Resolved, "it must be open")?;
+                self.incident.muted_until = None;
+                self.audit(by, "unmute", reason);
+                self.note(format!("Unmuted by {by}: {reason}"));
+            }
             Decision::Mute { seconds } => {
                 self.require(stage != Stage::Resolved, "it must be open")?;
                 let until = self.now + Duration::from_secs(seconds);

@@ -94,7 +94,9 @@ impl Turn<'_> {
                 )?;
                 self.give_up(by, &nonce, why, rebase_on, may_have_written)?;
             }
-            Progress::Applied { nonce, version, was_rehearsed } => self.applied(by, &nonce, version, was_rehearsed)?,
+            Progress::Applied { nonce, version, was_rehearsed } => {
+                self.applied(by, &nonce, version, was_rehearsed)?
+            }
             Progress::Pulled { nonce, pull_request } => self.pulled(by, &nonce, pull_request)?,
             Progress::Overtaken { plan } => {
                 let is_due = self.incident.awaits_undo() && self.has_plan(&plan);
@@ -186,7 +188,13 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn applied(&mut self, by: &str, nonce: &str, version: String, was_rehearsed: bool) -> Result<(), Refusal> {
+    fn applied(
+        &mut self,
+        by: &str,
+        nonce: &str,
+        version: String,
+        was_rehearsed: bool,
+    ) -> Result<(), Refusal> {
         let now = self.now;
         let attempt = self.attempt_of(nonce)?;
         if attempt.applied_at.is_some() {
@@ -194,7 +202,11 @@ impl Turn<'_> {
         }
         let is_late = attempt.is_given_up();
         (attempt.applied_at, attempt.refusal, attempt.doubt) = (Some(now), None, None);
-        let what = if was_rehearsed { "The rehearsal passed, and the change was applied." } else { "The change was applied." };
+        let what = if was_rehearsed {
+            "The rehearsal passed, and the change was applied."
+        } else {
+            "The change was applied."
+        };
         self.record_write(by, "apply", what);
         if is_late {
             // Its plan may have been replaced since, and then there is nothing to validate.

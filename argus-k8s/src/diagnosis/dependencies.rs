@@ -123,8 +123,11 @@ impl<'a> Call<'a> {
         let entry = ports()
             .find(|it| Some(it.int("port")) == port)
             .or(only(ports()).filter(|_| port.is_none()));
+        let backends = world.behind(service);
+        // While what stands behind the Service is down, no port of it would answer.
+        let is_down = !backends.is_empty() && world.ready_pods(service).is_empty();
         if let Some(port) =
-            port.filter(|_| entry.is_none() && body.text("spec.clusterIP") != "None")
+            port.filter(|_| entry.is_none() && !is_down && body.text("spec.clusterIP") != "None")
         {
             return Some(self.wrong_port(
                 service,
@@ -132,7 +135,6 @@ impl<'a> Call<'a> {
                 variable.filter(|(_, it)| it.port == Some(port)),
             ));
         }
-        let backends = world.behind(service);
         found.follows.extend(backends.iter().chain([&service]).map(|it| it.subject.clone()));
         let Some(pod) = world.ready_pods(service).first().map(|pod| pod.body()) else {
             let is_deserted = backends.is_empty() && world.sees("EndpointSlice");

@@ -201,7 +201,11 @@ impl<'a> Executor<'a> {
                 self.delete_stuck_pods(&approved).await?;
             }
             return self
-                .record(Progress::Applied { nonce: self.nonce(), version: version_of(&live), was_rehearsed: false })
+                .record(Progress::Applied {
+                    nonce: self.nonce(),
+                    version: version_of(&live),
+                    was_rehearsed: false,
+                })
                 .await;
         }
         if let Some(why) = staleness(plan, &live) {
@@ -237,7 +241,12 @@ impl<'a> Executor<'a> {
             settled(outcome)?;
         }
         self.delete_stuck_pods(&approved).await?;
-        self.record(Progress::Applied { nonce: self.nonce(), version: version_of(&live), was_rehearsed }).await
+        self.record(Progress::Applied {
+            nonce: self.nonce(),
+            version: version_of(&live),
+            was_rehearsed,
+        })
+        .await
     }
 
     async fn delete_stuck_pods(&self, approved: &Approved) -> Result<(), Halt> {

@@ -99,11 +99,7 @@ fn give<T>(made: Option<T>) -> Address {
     made.map_or(std::ptr::null_mut(), |made| Box::into_raw(Box::new(made)).cast())
 }
 
-pub fn create(
-    options: Text<'_>,
-    reply: Reply,
-    plugin: &Linked,
-) -> Address {
+pub fn create(options: Text<'_>, reply: Reply, plugin: &Linked) -> Address {
     give(guarded(reply, |replies| {
         let detectors = (plugin.create)(options.as_str())
             .inspect_err(|why| replies.send(message::BAD_OPTIONS, why))
@@ -112,7 +108,8 @@ pub fn create(
             message::RULES,
             &detectors.iter().map(|detector| detector.rules()).collect::<Vec<_>>(),
         );
-        replies.send_json(message::WANTS, &detectors.iter().map(Detector::wants).collect::<Vec<_>>());
+        replies
+            .send_json(message::WANTS, &detectors.iter().map(Detector::wants).collect::<Vec<_>>());
         replies.send(message::VERSION, plugin.version);
         Some(detectors)
     }))

@@ -32,9 +32,16 @@ pub(super) fn open(path: &Path) -> Result<abi::Plugin, String> {
 /// One `argus.yaml` serves every system, whichever of their names for a library it has.
 fn for_this_system(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = [".so", ".dylib", ".dll"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
-    let own = [format!("{stem}{DLL_SUFFIX}"), format!("{DLL_PREFIX}{}{DLL_SUFFIX}", stem.replace('-', "_"))];
-    own.iter().map(|name| path.with_file_name(name)).find(|it| it.is_file()).unwrap_or(path.to_owned())
+    let stem =
+        [".so", ".dylib", ".dll"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
+    let own = [
+        format!("{stem}{DLL_SUFFIX}"),
+        format!("{DLL_PREFIX}{}{DLL_SUFFIX}", stem.replace('-', "_")),
+    ];
+    own.iter()
+        .map(|name| path.with_file_name(name))
+        .find(|it| it.is_file())
+        .unwrap_or(path.to_owned())
 }
 
 /// Loading runs a library's code, and a cut-off one crashes the loader, so the file is read first.
@@ -45,7 +52,8 @@ fn inspect(path: &Path) -> Result<String, String> {
     let exports = object::File::parse(&*bytes).and_then(|file| file.exports());
     let exports = exports.map_err(|_| format!("it is not a whole shared library; {advice}"))?;
     let names = exports.iter().filter_map(|export| std::str::from_utf8(export.name()).ok());
-    let endings: Vec<&str> = names.filter_map(|name| Some(name.split_once("argus_plugin_abi")?.1)).collect();
+    let endings: Vec<&str> =
+        names.filter_map(|name| Some(name.split_once("argus_plugin_abi")?.1)).collect();
     // A plugin that depends on another exports both.
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let is_namesake = |ending: &&&str| ending.strip_prefix('_') == stem.strip_prefix(DLL_PREFIX);
@@ -67,7 +75,9 @@ fn link(path: &Path, ending: &str) -> Result<abi::Plugin, String> {
     // these types in every plugin of this ABI version, and the library is never unloaded.
     let entry = unsafe {
         let library = Box::leak(Box::new(libloading::Library::new(path).map_err(refused)?));
-        let version = **library.get::<*const u32>(&format!("argus_plugin_abi{ending}")).map_err(|_| NOT_A_PLUGIN)?;
+        let version = **library
+            .get::<*const u32>(&format!("argus_plugin_abi{ending}"))
+            .map_err(|_| NOT_A_PLUGIN)?;
         if version != abi::VERSION {
             return Err(format!(
                 "it has ABI {version}, and this release has ABI {}; {rebuild}",

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use argus_core::{
-    Category, Detector, Finding, Probe, Rule, Severity, Signal, Signals, Sink, Subject, Timestamp, Value,
-    excerpt,
+    Category, Detector, Finding, Probe, Rule, Severity, Signal, Signals, Sink, Subject, Timestamp,
+    Value, excerpt,
 };
 
 use super::{Instance, call, turned_off, view};
@@ -108,8 +108,8 @@ impl Probe for LoadedProbe {
     fn observe(&mut self, now: Timestamp, signal: Signal<'_>, sink: &mut dyn Sink) {
         let Self { detector, probe, standing, is_off } = self;
         let Instance { table, panic, .. } = &*detector.instance;
-        if let Some((kind, datum)) =
-            view::of_signal(signal).filter(|_| detector.wants.has(signal) && panic.get().is_none() && !probe.is_null())
+        if let Some((kind, datum)) = view::of_signal(signal)
+            .filter(|_| detector.wants.has(signal) && panic.get().is_none() && !probe.is_null())
         {
             let receive = |message, text: &str| pass_on(detector, standing, message, text, sink);
             // SAFETY: the probe is alive and borrowed mutably, and the signal outlives the call.

@@ -1,13 +1,22 @@
 //! The pages. Templates escape every value, so text from runs and clusters stays text.
 
+mod charts;
+pub(crate) mod compare;
+mod conversation;
 mod drawing;
+pub(crate) mod incident;
 pub(crate) mod incidents;
+mod markdown;
+mod outage;
 pub(crate) mod overview;
-mod plots;
+mod query;
 pub(crate) mod run;
 pub(crate) mod runs;
 mod say;
 pub(crate) mod session;
+mod steps;
+pub(crate) mod thread;
+mod values;
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -99,4 +108,18 @@ fn window(page: u32) -> argus_store::Page {
 
 fn given(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Anything else than a number from 1 on counts as not given.
+fn page_number(text: &str) -> Option<u32> {
+    text.trim().parse().ok().filter(|page| *page > 0)
+}
+
+/// A browser counts a line break as one character, and sends it as two.
+fn as_typed(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+fn in_a_path(id: &str) -> String {
+    askama::filters::urlencode_strict(id).map(|id| id.0.to_string()).unwrap_or_default()
 }

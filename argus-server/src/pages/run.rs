@@ -1,116 +1,245 @@
-//! One run: its root cause, its graph, its steps and its vitals.
+//! One run: its root cause, its conversation, and its steps.
 
-use argus_core::{Run, Step, Value};
+use argus_core::{Call, CallKind, Exchange, Outcome, Run, RunSummary, Step, Value};
+use argus_incident::Incident;
+use argus_service::requests::{Label, ListIncidents, ListRuns};
+use argus_store::{Capability, Store, StoreError, Token};
 use askama::Template;
+use axum::Form;
 use axum::extract::{Path, Query, State};
-use axum::response::Html;
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Redirect};
 use serde::Deserialize;
 
+use super::conversation::{Conversation, Stretch, result_of};
 use super::drawing::Drawing;
-use super::plots::Line;
-use super::{Frame, Pager, say};
+use super::values::{self, Shown, Values};
+use super::{Frame, Pager, as_typed, given, in_a_path, page_number, say, steps};
 use crate::api::Caller;
-use crate::failure::Reply;
+use crate::failure::{Failure, Reply};
 use crate::{Shared, blocking};
 
-const STEPS_ON_A_PAGE: usize = 100;
-const LONGEST_VALUE: usize = 4000;
+/// Steps, and likewise messages.
+const ON_A_PAGE: usize = 100;
+const AT_EACH_END_OF_AN_EXPORT: usize = 500;
+
+/// Which of a run's steps, or of its messages, are shown.
+#[derive(Clone, Copy)]
+struct Window {
+    count: usize,
+    /// From 1. An export has none: it shows both ends, and what is to blame.
+    page: Option<usize>,
+}
+
+impl Window {
+    /// The page that is `asked` for, or else the one that holds the position `focus`.
+    fn new(count: usize, asked: Option<u32>, focus: Option<usize>, is_export: bool) -> Self {
+        let page = asked.map_or(focus.map_or(1, Self::page_of), |page| page as usize);
+        let last = count.div_ceil(ON_A_PAGE).max(1);
+        Self { count, page: (!is_export).then_some(page.clamp(1, last)) }
+    }
+
+    fn page_of(at: usize) -> usize {
+        at / ON_A_PAGE + 1
+    }
+
+    fn has(self, at: usize) -> bool {
+        match self.page {
+            Some(page) => Self::page_of(at) == page,
+            None => at.min(self.count.saturating_sub(at + 1)) < AT_EACH_END_OF_AN_EXPORT,
+        }
+    }
+
+    fn pager(self, parameter: &str, section: &str) -> Pager {
+        let (page, last) = (self.page.unwrap_or(1), self.count.div_ceil(ON_A_PAGE));
+        let to = |page: usize| format!("?{parameter}={page}#{section}");
+        Pager {
+            previous: (page > 1).then(|| to(page - 1)),
+            next: (self.page.is_some() && page < last).then(|| to(page + 1)),
+        }
+    }
+
+    /// Which are shown, unless all are.
+    fn extent(self) -> Option<String> {
+        match self.page {
+            Some(page) if self.count > ON_A_PAGE => {
+                let last = (page * ON_A_PAGE).min(self.count) - 1;
+                Some(format!("{} to {last}, of {}", (page - 1) * ON_A_PAGE, self.count))
+            }
+            None if self.count > 2 * AT_EACH_END_OF_AN_EXPORT => {
+                Some(format!("The first and last {AT_EACH_END_OF_AN_EXPORT}, of {}", self.count))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What only a server knows of a run.
+#[derive(Default)]
+struct Surroundings {
+    turn_before: Option<RunSummary>,
+    turn_after: Option<RunSummary>,
+    incidents: Vec<Incident>,
+    /// A file, and its lines around the root cause.
+    source: Option<(String, String)>,
+    may_label: bool,
+}
+
+impl Surroundings {
+    fn of(run: &RunSummary, store: &Store, token: &Token) -> Result<Self, StoreError> {
+        let mut found = Self { may_label: token.may(Capability::Ingest), ..Self::default() };
+        if run.is_failing() {
+            let mut request = ListIncidents::default();
+            (request.filter.all, request.filter.run) = (true, Some(run.id.clone()));
+            found.incidents = argus_service::ask(store, token, request)?;
+        }
+        if run.thread_id.is_some() {
+            let mut request =
+                ListRuns { page: argus_store::Page::first(1000), ..Default::default() };
+            request.filter.thread_id.clone_from(&run.thread_id);
+            let mut turns = argus_service::ask(store, token, request)?;
+            turns.retain(|turn| turn.replay.is_none());
+            if let Some(at) = turns.iter().position(|turn| turn.id == run.id) {
+                found.turn_before = turns.get(at + 1).cloned();
+                found.turn_after = turns[..at].last().cloned();
+            }
+        }
+        Ok(found)
+    }
+}
 
 #[derive(Template)]
 #[template(path = "run.html")]
 struct Page<'a> {
     frame: Frame,
     run: &'a Run,
+    around: Surroundings,
+    values: Values<'a>,
+    conversation: Stretch<'a>,
+    /// For each message, the position of the one with which it is shown.
+    homes: Vec<usize>,
+    message_window: Window,
+    blamed_message: Option<usize>,
     steps: Vec<&'a Step>,
-    blamed: Vec<u32>,
-    drawing: Drawing,
-    plots: Vec<Line>,
-    pager: Pager,
+    step_window: Window,
+    blamed_steps: Vec<u32>,
+    /// Only a graph has one.
+    drawing: Option<Drawing>,
 }
 
 impl<'a> Page<'a> {
-    /// With no `page`, it is an export: the two ends of the run, and the blamed steps.
-    fn new(frame: Frame, run: &'a Run, page: Option<usize>) -> Self {
-        let chain = run.summary.forensics.iter().flat_map(|forensics| &forensics.chain);
-        let blamed: Vec<u32> = chain.filter_map(|link| link.step).collect();
-        let is_shown = |(at, step): &(usize, &Step)| match page {
-            Some(page) => at / STEPS_ON_A_PAGE + 1 == page,
-            None => {
-                (*at).min(run.steps.len() - 1 - at) < 5 * STEPS_ON_A_PAGE
-                    || blamed.contains(&step.index)
-            }
+    fn new(frame: Frame, run: &'a Run, around: Surroundings, choice: &Choice) -> Self {
+        let (is_export, forensics) = (frame.is_export, run.summary.forensics.as_ref());
+        let values = Values { run: &run.summary.id, is_export };
+
+        let all = Conversation::new(&run.messages, run.calls());
+        let homes = all.homes();
+        let blamed_message = argus_forensics::blamed_message(run).filter(|at| *at < homes.len());
+        let focus = blamed_message.map(|at| homes[at]);
+        let message_window =
+            Window::new(homes.len(), page_number(&choice.messages), focus, is_export);
+        let chosen = (0..homes.len())
+            .filter(|at| message_window.has(*at) || is_export && Some(*at) == focus);
+        let conversation = all.stretch(chosen, blamed_message.map(|at| at as u32), values);
+
+        let chain = forensics.iter().flat_map(|forensics| &forensics.chain);
+        let blamed_steps: Vec<u32> = chain.filter_map(|link| link.step).collect();
+        // Unless one is asked for, the page of steps is the one that goes with the messages.
+        let first_said = run
+            .messages
+            .iter()
+            .find(|it| it.step.is_some() && message_window.has(it.index as usize));
+        let cause = forensics
+            .and_then(|found| found.root_cause.step)
+            .filter(|_| choice.messages.is_empty());
+        let focus = cause.or(first_said.and_then(|message| message.step)).map(|at| at as usize);
+        let step_window = Window::new(run.steps.len(), page_number(&choice.page), focus, is_export);
+        let is_shown = |step: &&Step| {
+            step_window.has(step.index as usize) || is_export && blamed_steps.contains(&step.index)
         };
-        let steps = run.steps.iter().enumerate().filter(is_shown).map(|(_, step)| step).collect();
-        let has_more =
-            page.is_some_and(|page| page.saturating_mul(STEPS_ON_A_PAGE) < run.steps.len());
-        let pager = Pager::new("", &[], page.unwrap_or(1) as u32, has_more);
         Self {
+            steps: run.steps.iter().filter(is_shown).collect(),
+            drawing: (!run.steps.is_empty() && steps::is_a_graph(run))
+                .then(|| Drawing::of(run, &blamed_steps)),
             frame,
-            steps,
-            drawing: Drawing::of(run, &blamed),
-            plots: Line::vitals(run),
-            blamed,
-            pager,
             run,
+            around,
+            values,
+            conversation,
+            homes,
+            message_window,
+            blamed_message,
+            step_window,
+            blamed_steps,
         }
     }
 
-    fn link_to(&self, step: &u32) -> String {
-        let is_here = self.steps.iter().any(|shown| shown.index == *step);
-        if is_here {
-            format!("#step-{step}")
-        } else {
-            format!("?page={}#step-{step}", *step as usize / STEPS_ON_A_PAGE + 1)
+    fn to_step(&self, &step: &u32) -> String {
+        match self.frame.is_export || self.step_window.has(step as usize) {
+            true => format!("#step-{step}"),
+            false => format!("?page={}#step-{step}", Window::page_of(step as usize)),
         }
     }
 
-    /// The start and width of a step's bar, in percent of the run.
-    fn bar(&self, step: &Step) -> (f64, f64) {
-        let summary = &self.run.summary;
-        let (start, width) = match summary.duration_ms {
-            0.0 => (
-                100.0 * f64::from(step.index) / self.run.steps.len() as f64,
-                100.0 / self.run.steps.len() as f64,
-            ),
-            whole => (
-                step.started_at.since(summary.started_at).as_secs_f64() * 1e5 / whole,
-                step.duration_ms * 100.0 / whole,
-            ),
-        };
-        ((start.min(99.0) * 10.0).round() / 10.0, (width.max(1.0) * 10.0).round() / 10.0)
+    fn to_message(&self, index: usize) -> String {
+        let home = self.homes.get(index).copied().unwrap_or(index);
+        match self.frame.is_export || self.message_window.has(home) {
+            true => format!("#message-{index}"),
+            false => format!("?messages={}#message-{index}", Window::page_of(home)),
+        }
+    }
+
+    fn to_the_blamed_message(&self) -> Option<String> {
+        self.blamed_message.map(|index| self.to_message(index))
+    }
+
+    /// A step that is only a call is best read in the conversation.
+    fn in_the_timeline(&self, step: &Step) -> String {
+        let said = step.calls.first().and_then(|call| call.reply.or(call.asked_by));
+        match said.filter(|_| self.drawing.is_none()) {
+            Some(index) => self.to_message(index as usize),
+            None => self.to_step(&step.index),
+        }
+    }
+
+    /// Links to what a model was given and to its reply, each with its words.
+    fn messages_of(&self, call: &Call) -> Vec<(String, String)> {
+        let given = call.given.iter().filter(|range| !range.is_empty()).map(|range| {
+            let words = match range.len() {
+                1 => format!("given #{}", range.start),
+                _ => format!("given #{} to #{}", range.start, range.end - 1),
+            };
+            (self.to_message(range.start as usize), words)
+        });
+        let reply = call.reply.filter(|_| call.kind == CallKind::Model);
+        given
+            .chain(reply.map(|at| (self.to_message(at as usize), format!("replied #{at}"))))
+            .collect()
+    }
+
+    fn result_of(&self, call: &Call) -> Option<Shown> {
+        result_of(call, self.values).filter(|shown| !shown.text.is_empty())
+    }
+
+    fn text(&self, text: &str, place: String) -> Shown {
+        self.values.show(&Value::from(text), place)
+    }
+
+    fn http_of(&self, step: &Step) -> Vec<(usize, &'a Exchange)> {
+        self.run.http.iter().enumerate().filter(|(_, it)| it.step == step.index).collect()
+    }
+
+    fn keep_command(&self) -> String {
+        shlex::try_join(["argus", "keep", &self.run.summary.id]).unwrap_or_default()
     }
 }
 
-/// JSON for people. Writing stops at the limit, so a vast value costs no more than a small one.
-fn pretty(value: &Value) -> String {
-    let mut buffer = [0; LONGEST_VALUE];
-    let mut cursor = std::io::Cursor::new(&mut buffer[..]);
-    let is_whole = serde_json::to_writer_pretty(&mut cursor, value).is_ok();
-    let length = cursor.position() as usize;
-    format!("{}{}", String::from_utf8_lossy(&buffer[..length]), if is_whole { "" } else { "…" })
-}
-
-/// Each field of the update: its name, the value that it replaces if it does, and the new one.
-fn changes(step: &Step) -> Vec<(&str, Option<String>, String)> {
-    let replaced = |field, new: &Value| {
-        step.input.get(field).filter(|old| *old != new && old.item(0).is_none()).map(pretty)
-    };
-    let mut all: Vec<_> = step
-        .update
-        .entries()
-        .take(50)
-        .map(|(field, new)| (field, replaced(field, new), pretty(new)))
-        .collect();
-    all.extend(
-        (all.is_empty() && !step.update.is_empty())
-            .then(|| ("returned", None, pretty(&step.update))),
-    );
-    all
-}
-
-#[derive(Deserialize)]
+/// The page of steps, and that of messages.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(crate) struct Choice {
-    page: Option<usize>,
+    page: String,
+    messages: String,
 }
 
 pub(crate) async fn page(
@@ -119,16 +248,65 @@ pub(crate) async fn page(
     Path(id): Path<String>,
     Query(choice): Query<Choice>,
 ) -> Reply<Html<String>> {
-    let (frame, page) = (Frame::new("runs", &caller), choice.page.unwrap_or(1).max(1));
-    Ok(Html(
-        blocking(&app.pool, move |store| {
-            Ok(Page::new(frame, &store.load(&id)?, Some(page)).render())
-        })
-        .await??,
-    ))
+    let pool = app.pool.clone();
+    let render = move |store: &Store| {
+        let run = store.load(&id)?;
+        let mut around = Surroundings::of(&run.summary, store, &caller)?;
+        around.source = app.read_source.get().and_then(|read| read(&run));
+        Ok(Page::new(Frame::new("runs", &caller), &run, around, &choice).render())
+    };
+    Ok(Html(blocking(&pool, render).await??))
 }
 
 /// A run's page as one file that loads nothing and runs no script.
 pub fn export_run(run: &Run) -> String {
-    Page::new(Frame { is_export: true, ..Frame::default() }, run, None).render().unwrap_or_default()
+    let frame = Frame { is_export: true, ..Frame::default() };
+    Page::new(frame, run, Surroundings::default(), &Choice::default()).render().unwrap_or_default()
+}
+
+pub(crate) async fn export(State(app): Shared, Path(id): Path<String>) -> Reply<impl IntoResponse> {
+    let name: String =
+        id.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(60).collect();
+    let file = blocking(&app.pool, move |store| Ok(export_run(&store.load(&id)?))).await?;
+    let headers = [
+        ("content-type", "application/octet-stream".to_owned()),
+        ("content-disposition", format!("attachment; filename=\"run-{name}.html\"")),
+    ];
+    Ok((headers, file))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Place {
+    of: String,
+}
+
+pub(crate) async fn text(
+    State(app): Shared,
+    Path(id): Path<String>,
+    Query(Place { of }): Query<Place>,
+) -> Reply<impl IntoResponse> {
+    let read = move |store: &Store| {
+        let (value, mut text) = (values::find(&store.load(&id)?, &of), Vec::new());
+        Ok(value.and_then(|value| values::write(&value, &mut text).ok()).map(|()| text))
+    };
+    let missing = Failure(StatusCode::NOT_FOUND, "the run has no such value".to_owned());
+    let text = blocking(&app.pool, read).await?.ok_or(missing)?;
+    Ok(([("content-type", "text/plain; charset=utf-8")], text))
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Filled {
+    outcome: Outcome,
+    note: String,
+}
+
+pub(crate) async fn label(
+    app: Shared,
+    caller: Caller,
+    Path(id): Path<String>,
+    Form(Filled { outcome, note }): Form<Filled>,
+) -> Reply<Redirect> {
+    let labelled = app.ask(&caller, Label { id, outcome, note: given(&as_typed(&note)) }).await?;
+    Ok(Redirect::to(&format!("/runs/{}#label", in_a_path(&labelled.id))))
 }

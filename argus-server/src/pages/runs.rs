@@ -1,74 +1,91 @@
-//! The list of runs, and two runs side by side.
+//! The list of runs, with every filter in its address.
 
-use argus_core::RunSummary;
-use argus_forensics::Diff;
-use argus_service::requests::{DiffRuns, GetRun, ListRuns};
+use argus_core::{RunSummary, Timestamp};
+use argus_service::requests::ListRuns;
 use askama::Template;
 use axum::extract::Query;
-use axum::response::Html;
-use serde::Deserialize;
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Redirect};
 
-use super::{Frame, PAGE, Pager, given, say, window};
-use crate::Shared;
+use super::query::Choices;
+use super::{Frame, PAGE, Pager, say, window};
 use crate::api::Caller;
-use crate::failure::Reply;
+use crate::failure::{Failure, Reply};
+use crate::{Shared, blocking};
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Choice {
-    search: String,
-    failed: String,
-    /// The run that another is being picked to compare with.
-    with: String,
-    page: u32,
-}
+/// The filters behind "More filters": a parameter, its label, and an example.
+const MORE_FILTERS: [(&str, &str, &str); 9] = [
+    ("graph", "Graph", ""),
+    ("thread_id", "Thread", ""),
+    ("release", "Release", ""),
+    ("rule", "Rule", "tool_error"),
+    ("tool", "Calls the tool", ""),
+    ("blamed", "Root cause at", "A node or a tool"),
+    ("incident", "Incident", ""),
+    ("since", "Since", "7d, or 2026-03-01"),
+    ("until", "Until", "2026-03-08 12:00"),
+];
 
 #[derive(Template)]
 #[template(path = "runs.html")]
 struct List {
     frame: Frame,
-    choice: Choice,
+    choices: Choices,
+    /// The run that another is being picked to compare with.
+    with: Option<RunSummary>,
     runs: Vec<RunSummary>,
+    problem: Option<String>,
     pager: Pager,
 }
 
-pub(crate) async fn list(
-    app: Shared,
-    caller: Caller,
-    Query(choice): Query<Choice>,
-) -> Reply<Html<String>> {
-    let mut request = ListRuns { page: window(choice.page), ..ListRuns::default() };
-    request.filter.search = given(&choice.search);
-    request.filter.failed = !choice.failed.is_empty();
-    let mut runs = app.ask(&caller, request).await?;
-    let query = [
-        ("search", choice.search.clone()),
-        ("failed", choice.failed.clone()),
-        ("with", choice.with.clone()),
-    ];
-    let pager = Pager::new("/runs", &query, choice.page.max(1), runs.len() > PAGE as usize);
+impl List {
+    fn has_more_filters(&self) -> bool {
+        let names = MORE_FILTERS.iter().map(|(name, ..)| *name);
+        names.chain(["where", "outcome", "no_replays"]).any(|name| self.choices.has(name))
+    }
+}
+
+/// An age such as `7d`, or a date with or without a time, in UTC.
+fn time(name: &str, text: &str) -> Reply<Timestamp> {
+    let age = humantime::parse_duration(text).ok().map(|age| crate::now() - age);
+    let date =
+        ["", "Z", "T00:00Z"].iter().find_map(|end| Timestamp::parse(&format!("{text}{end}")));
+    date.or(age).ok_or_else(|| {
+        Failure::bad(format!("`{name}` must be an age such as 7d, or a date such as 2026-03-01"))
+    })
+}
+
+fn request(choices: &Choices, with: Option<&RunSummary>) -> Reply<ListRuns> {
+    let mut pairs = Vec::from_iter(with.map(|run| ("graph".to_owned(), run.graph.clone())));
+    for (name, text) in choices.pairs() {
+        let value = match name {
+            "with" => continue,
+            "since" | "until" => time(name, &text)?.to_string(),
+            "failed" | "no_replays" => (text != "false").to_string(),
+            "outcome" | "sort" => text.to_lowercase(),
+            // The list spells a rule with spaces.
+            "rule" => text.replace(' ', "_"),
+            _ => text,
+        };
+        pairs.push((name.to_owned(), value));
+    }
+    Ok(ListRuns { page: window(choices.page), ..argus_service::from_query(pairs)? })
+}
+
+pub(crate) async fn list(app: Shared, caller: Caller, Query(choices): Query<Choices>) -> Reply {
+    let id = choices.get("with").to_owned();
+    let with = blocking(&app.pool, move |store| store.summary(&id)).await?;
+    let found = async { app.ask(&caller, request(&choices, with.as_ref())?).await }.await;
+    let (status, mut runs, problem) = match found {
+        Ok(runs) if runs.is_empty() && choices.page > 1 => {
+            return Ok(Redirect::to(&super::link("/runs", &choices.pairs())).into_response());
+        }
+        Ok(runs) => (StatusCode::OK, runs, None),
+        Err(Failure(status, why)) => (status, Vec::new(), Some(why)),
+    };
+    let pager = Pager::new("/runs", &choices.pairs(), choices.page, runs.len() > PAGE as usize);
     runs.truncate(PAGE as usize);
-    Ok(Html(List { frame: Frame::new("runs", &caller), choice, runs, pager }.render()?))
-}
-
-#[derive(Template)]
-#[template(path = "compare.html")]
-struct Comparison {
-    frame: Frame,
-    runs: [RunSummary; 2],
-    diff: Diff,
-}
-
-pub(crate) async fn compare(
-    app: Shared,
-    caller: Caller,
-    Query(pair): Query<DiffRuns>,
-) -> Reply<Html<String>> {
-    let run = |id: &String| app.ask(&caller, GetRun { id: id.clone() });
-    let (a, b, diff) =
-        tokio::try_join!(run(&pair.a), run(&pair.b), app.ask(&caller, pair.clone()))?;
-    Ok(Html(
-        Comparison { frame: Frame::new("runs", &caller), runs: [a.summary, b.summary], diff }
-            .render()?,
-    ))
+    runs.retain(|run| with.as_ref().is_none_or(|with| with.id != run.id));
+    let list = List { frame: Frame::new("runs", &caller), choices, with, runs, problem, pager };
+    Ok((status, Html(list.render()?)).into_response())
 }

@@ -1,5 +1,6 @@
 //! Signing in and out.
 
+use argus_store::Capability;
 use askama::Template;
 use axum::extract::{Query, State};
 use axum::http::HeaderMap;
@@ -25,11 +26,11 @@ pub(crate) struct Attempt {
 struct SignIn {
     frame: Frame,
     next: String,
-    was_refused: bool,
+    refusal: Option<&'static str>,
 }
 
 pub(crate) async fn form(Query(attempt): Query<Attempt>) -> Reply<Html<String>> {
-    Ok(Html(SignIn { frame: Frame::default(), next: attempt.next, was_refused: false }.render()?))
+    Ok(Html(SignIn { frame: Frame::default(), next: attempt.next, refusal: None }.render()?))
 }
 
 pub(crate) async fn sign_in(
@@ -39,9 +40,17 @@ pub(crate) async fn sign_in(
     Form(Attempt { token, next }): Form<Attempt>,
 ) -> Reply {
     let token = token.trim();
-    if token_with(&app, token).await?.is_none() {
-        return Ok(Html(SignIn { frame: Frame::default(), next, was_refused: true }.render()?)
-            .into_response());
+    let refusal = match token_with(&app, token).await? {
+        None => Some("That token is not known here, or has been revoked."),
+        Some(known) if !known.may(Capability::View) => {
+            Some("That token cannot see any page. Use one with the view capability.")
+        }
+        Some(_) => None,
+    };
+    if refusal.is_some() {
+        return Ok(
+            Html(SignIn { frame: Frame::default(), next, refusal }.render()?).into_response()
+        );
     }
     let is_here = next.starts_with('/')
         && !next.starts_with("//")

@@ -42,8 +42,8 @@ pub struct Sides {
     pub before: String,
     /// The later one.
     pub after: String,
-    /// How many runs each has.
-    pub runs: [u64; 2],
+    /// The sums of each.
+    pub stats: [Stats; 2],
 }
 
 /// What was compared, and what differs.
@@ -98,7 +98,7 @@ impl Compare {
                 ));
             }
         };
-        sides.sort_by_key(|it| std::cmp::Reverse(it.runs[0].min(it.runs[1])));
+        sides.sort_by_key(|it| std::cmp::Reverse(it.stats[0].runs.min(it.stats[1].runs)));
         let left_out = sides.len().saturating_sub(MOST_GRAPHS);
         sides.truncate(MOST_GRAPHS);
         let limit = (RUNS_ON_A_SIDE / sides.len().max(1) as u32).max(FEWEST_FOR_A_GRAPH);
@@ -136,18 +136,18 @@ impl Compare {
                 "both sides are `{before}`; name two different ones"
             )));
         }
-        let counts = |side| -> Result<BTreeMap<String, u64>> {
+        let counts = |side| -> Result<BTreeMap<String, Stats>> {
             let graphs = store.stats(&runs_of(side, self.graph.as_ref()), "graph")?.into_iter();
-            Ok(graphs.map(|graph| (graph.group.unwrap_or_default(), graph.runs)).collect())
+            Ok(graphs.map(|graph| (graph.group.clone().unwrap_or_default(), graph)).collect())
         };
         let (earlier, later) = (counts(before)?, counts(after)?);
         if let Some(graph) = self.graph.clone().filter(|_| earlier.is_empty() && later.is_empty()) {
             return Err(StoreError::NotFound { what: "graph", id: graph });
         }
         let alone = later.keys().filter(|graph| !earlier.contains_key(*graph)).cloned().collect();
-        let both = earlier.into_iter().filter_map(|(graph, runs)| {
-            let runs = [runs, *later.get(&graph)?];
-            Some(Sides { graph, before: before.to_owned(), after: after.to_owned(), runs })
+        let both = earlier.into_iter().filter_map(|(graph, stats)| {
+            let stats = [stats, later.get(&graph)?.clone()];
+            Some(Sides { graph, before: before.to_owned(), after: after.to_owned(), stats })
         });
         Ok((both.collect(), alone))
     }
@@ -184,7 +184,7 @@ impl Compare {
             graph: graph.clone(),
             before: name(before),
             after: name(after),
-            runs: [before.runs, after.runs],
+            stats: [before.clone(), after.clone()],
         });
         Ok((sides.collect(), alone.map(|(graph, _)| graph.clone()).collect()))
     }

@@ -33,11 +33,16 @@ impl Request for ListIncidents {
     const ROUTE: Route = get("/api/v1/incidents", InReach(View), "List incidents, newest first");
 
     fn answer(mut self, store: &Store, token: &Token) -> Result<Self::Reply> {
-        if self.filter.cluster.is_some() && !token.reaches(self.filter.cluster.as_deref()) {
-            return Ok(Vec::new());
+        if let Some(own) = &token.cluster {
+            if self.filter.cluster.is_some_and(|asked| !asked.eq_ignore_ascii_case(own)) {
+                return Ok(Vec::new());
+            }
+            self.filter.cluster = Some(own.clone());
         }
-        self.filter.cluster = token.cluster.clone().or(self.filter.cluster);
-        store.incidents(&self.filter, self.page)
+        let mut incidents = store.incidents(&self.filter, self.page)?;
+        // A filter ignores letter case, and a token does not.
+        incidents.retain(|incident| token.reaches(incident.subject.cluster.as_deref()));
+        Ok(incidents)
     }
 
     fn page(&mut self) -> Option<&mut Page> {

@@ -1,7 +1,8 @@
 //! Sums over runs.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use argus_core::Timestamp;
 use argus_store::Capability::View;
 use argus_store::{Filter, Overview, Page, Stats, Store, StoreError, Token};
 use schemars::JsonSchema;
@@ -50,6 +51,8 @@ impl Request for GetStats {
 pub struct GetOverview {
     /// Over how many days, from 1 to 90. The default is 7.
     pub days: Option<u32>,
+    /// Up to when. The default is now.
+    pub until: Option<Timestamp>,
 }
 
 impl Request for GetOverview {
@@ -67,7 +70,8 @@ impl Request for GetOverview {
             days @ 8..=90 => (24, days),
             _ => return Err(StoreError::Invalid("`days` must be from 1 to 90".to_owned())),
         };
-        store.overview(Duration::from_secs(3600 * hours), count)
+        let until = self.until.unwrap_or_else(|| SystemTime::now().into());
+        store.overview(Duration::from_secs(3600 * hours), count, until)
     }
 
     fn needs_counts(&self) -> bool {

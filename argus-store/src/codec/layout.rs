@@ -158,6 +158,8 @@ struct StoredCall {
     reply: Option<u32>,
     asked_by: Option<u32>,
     handed_from: Option<String>,
+    #[serde(default)]
+    cost_usd: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -196,6 +198,7 @@ impl StoredCall {
             reply: call.reply,
             asked_by: call.asked_by,
             handed_from: call.handed_from.clone(),
+            cost_usd: call.cost_usd,
         }
     }
 
@@ -221,6 +224,7 @@ impl StoredCall {
         call.reply = self.reply;
         call.asked_by = self.asked_by;
         call.handed_from = self.handed_from;
+        call.cost_usd = self.cost_usd;
         Ok(call)
     }
 }

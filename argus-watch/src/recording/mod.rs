@@ -152,7 +152,8 @@ impl Recording {
         let Some(step) = self.run.steps.get_mut(index as usize) else { return };
         step.status = status;
         if step.started_at == Timestamp::default() {
-            step.started_at = now - Duration::try_from_secs_f64(step.duration_ms / 1000.0).unwrap_or_default();
+            step.started_at =
+                now - Duration::try_from_secs_f64(step.duration_ms / 1000.0).unwrap_or_default();
         }
         step.duration_ms = milliseconds(now.since(step.started_at));
         // Those that the caller put there, and did not add one by one.
@@ -323,7 +324,8 @@ fn set_extent(run: &mut Run, now: Timestamp) {
 
 /// The standard library seeds each of these at random.
 fn new_id() -> String {
-    let random = || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
+    let random =
+        || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
     format!("{:016x}{:016x}", random(), random())
 }
 

@@ -68,21 +68,31 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         None => vec![workload::run(1000, 60)],
     };
     let ids = Value::list(runs.iter().map(|run| run.summary.id.as_str().into()));
-    let workload = args.stored.map_or("built-in 1".to_owned(), |_| format!("stored {:x}", ids.digest()));
-    let baseline = args.baseline.as_deref().map(|file| read_baseline(file, &workload)).transpose()?;
+    let workload =
+        args.stored.map_or("built-in 1".to_owned(), |_| format!("stored {:x}", ids.digest()));
+    let baseline =
+        args.baseline.as_deref().map(|file| read_baseline(file, &workload)).transpose()?;
     let mut results = measure(&sets, &runs);
     add_text_rates(&mut results, &sets);
     if let Some(baseline) = &baseline {
-        ensure!(results.iter().any(|it| baseline.contains_key(&it.detector)), "the baseline has none of these detectors; write it again with --save");
+        ensure!(
+            results.iter().any(|it| baseline.contains_key(&it.detector)),
+            "the baseline has none of these detectors; write it again with --save"
+        );
         for (result, set) in results.iter_mut().zip(&sets) {
-            baseline.get(&result.detector).into_iter().for_each(|old| compare(result, old, set, &runs));
+            baseline
+                .get(&result.detector)
+                .into_iter()
+                .for_each(|old| compare(result, old, set, &runs));
         }
     }
     // A plugin that was turned off does nothing, and would look very fast.
     ensure!(watch.roster().failures().is_empty(), "{}", watch.roster().failures().join("; "));
     if let Some(file) = &args.save {
-        let text = serde_json::to_string_pretty(&Baseline { workload, detectors: results.clone() })?;
-        std::fs::write(file, text + "\n").with_context(|| format!("cannot write {}", file.display()))?;
+        let text =
+            serde_json::to_string_pretty(&Baseline { workload, detectors: results.clone() })?;
+        std::fs::write(file, text + "\n")
+            .with_context(|| format!("cannot write {}", file.display()))?;
     }
     match context.json {
         true => results.iter().try_for_each(|result| out.json(result))?,
@@ -95,20 +105,28 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
 }
 
 fn sets<'a>(detectors: &'a [Box<dyn Detector>], filter: Option<&str>) -> Result<Vec<Set<'a>>> {
-    let name = |detector: &dyn Detector| detector.rules().iter().map(|rule| &*rule.kind).collect::<Vec<_>>().join(", ");
+    let name = |detector: &dyn Detector| {
+        detector.rules().iter().map(|rule| &*rule.kind).collect::<Vec<_>>().join(", ")
+    };
     let each = detectors.iter().map(|it| (name(&**it), vec![&**it]));
     let all = ("all".to_owned(), detectors.iter().map(|it| &**it).collect());
     let wanted = filter.unwrap_or_default().to_lowercase();
-    let is_wanted = |(name, _): &Set<'_>| if wanted == "all" { name == "all" } else { name.to_lowercase().contains(&wanted) };
+    let is_wanted = |(name, _): &Set<'_>| {
+        if wanted == "all" { name == "all" } else { name.to_lowercase().contains(&wanted) }
+    };
     let sets: Vec<_> = each.chain([all]).filter(is_wanted).collect();
     ensure!(!sets.is_empty(), "no rule has `{wanted}` in its name; `argus detectors` lists them");
     Ok(sets)
 }
 
 fn stored_runs(limit: u32, context: &Context) -> Result<Vec<Run>> {
-    let (store, ids) = (context.store_with_runs()?, trial::chosen(Default::default(), limit, context)?);
+    let (store, ids) =
+        (context.store_with_runs()?, trial::chosen(Default::default(), limit, context)?);
     let runs = ids.iter().map(|id| store.load(id)).collect::<Result<Vec<_>, _>>()?;
-    ensure!(runs.iter().any(|run| !run.steps.is_empty()), "the stored runs have no steps; leave out --stored");
+    ensure!(
+        runs.iter().any(|run| !run.steps.is_empty()),
+        "the stored runs have no steps; leave out --stored"
+    );
     Ok(runs)
 }
 
@@ -116,14 +134,20 @@ fn read_baseline(file: &Path, workload: &str) -> Result<BTreeMap<String, Through
     let read = || -> Result<Baseline> {
         Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
     };
-    let baseline = read().with_context(|| format!("cannot read the baseline {} (--save writes one)", file.display()))?;
-    ensure!(baseline.workload == workload, "the baseline was measured on other runs; write it again with --save");
+    let baseline = read().with_context(|| {
+        format!("cannot read the baseline {} (--save writes one)", file.display())
+    })?;
+    ensure!(
+        baseline.workload == workload,
+        "the baseline was measured on other runs; write it again with --save"
+    );
     Ok(baseline.detectors.into_iter().map(|it| (it.detector.clone(), it)).collect())
 }
 
 fn measure(sets: &[Set<'_>], runs: &[Run]) -> Vec<Throughput> {
     let steps = runs.iter().map(|run| run.steps.len()).sum::<usize>() as f64;
-    let pass = |set: &[&dyn Detector]| runs.iter().for_each(|run| drop(detect(set.iter().copied(), run)));
+    let pass =
+        |set: &[&dyn Detector]| runs.iter().for_each(|run| drop(detect(set.iter().copied(), run)));
     let passes: Vec<_> = sets.iter().map(|(_, set)| move || pass(set)).collect();
     let mut pieces: Vec<&dyn Fn()> = vec![&timing::yardstick];
     pieces.extend(passes.iter().map(|it| it as &dyn Fn()));
@@ -148,7 +172,8 @@ fn add_text_rates(results: &mut [Throughput], sets: &[Set<'_>]) {
         let added = 1.0 / long.steps_per_second - 1.0 / short.steps_per_second;
         // No memory is read as fast as this, so such a detector looks only at a text's ends.
         let rate = Some(BYTES as f64 / 1e6 / added).filter(|rate| (0.0..50_000.0).contains(rate));
-        result.megabytes_per_second = rate.filter(|_| long.steps_per_second < short.steps_per_second / 1.5);
+        result.megabytes_per_second =
+            rate.filter(|_| long.steps_per_second < short.steps_per_second / 1.5);
     }
 }
 
@@ -157,12 +182,16 @@ fn compare(result: &mut Throughput, old: &Throughput, set: &Set<'_>, runs: &[Run
     let tolerance = (2.0 * old.spread.max(result.spread)).clamp(TOLERANCE.0, TOLERANCE.1);
     let change = |new: &Throughput| {
         // The yardstick has noise of its own, so it counts only on a machine that plainly differs.
-        let machine = Some(new.yardstick_seconds / old.yardstick_seconds).filter(|it| !(0.92..1.08).contains(it));
+        let machine = Some(new.yardstick_seconds / old.yardstick_seconds)
+            .filter(|it| !(0.92..1.08).contains(it));
         old.steps_per_second / new.steps_per_second / machine.unwrap_or(1.0) - 1.0
     };
-    let is_slower = |change: f64| change > tolerance && change / old.steps_per_second > LEAST_SECONDS;
+    let is_slower =
+        |change: f64| change > tolerance && change / old.steps_per_second > LEAST_SECONDS;
     let mut changes = vec![change(result)];
-    while changes.len() < TRIES && changes.iter().filter(|it| !is_slower(**it)).count() * 2 < changes.len() {
+    while changes.len() < TRIES
+        && changes.iter().filter(|it| !is_slower(**it)).count() * 2 < changes.len()
+    {
         changes.extend(measure(std::slice::from_ref(set), runs).iter().map(change));
     }
     changes.sort_by(f64::total_cmp);
@@ -172,16 +201,26 @@ fn compare(result: &mut Throughput, old: &Throughput, set: &Set<'_>, runs: &[Run
 }
 
 fn print(results: &[Throughput], has_baseline: bool, out: &mut Terminal) -> Result<()> {
-    let titles = ["    STEPS/S", "SPREAD", "   MB/S"].into_iter().chain(has_baseline.then_some("TIME")).chain(["DETECTOR"]);
+    let titles = ["    STEPS/S", "SPREAD", "   MB/S"]
+        .into_iter()
+        .chain(has_baseline.then_some("TIME"))
+        .chain(["DETECTOR"]);
     let row = |result: &Throughput| {
         let megabytes = result.megabytes_per_second.map_or("-".to_owned(), |it| format!("{it:.0}"));
         let change = match result.change {
-            Some(change) if result.is_slower => span(BAD, format!("{:+.0}% slower", change * 100.0)),
+            Some(change) if result.is_slower => {
+                span(BAD, format!("{:+.0}% slower", change * 100.0))
+            }
             Some(change) => span(PLAIN, format!("{:+.0}%", change * 100.0)),
             None => span(DIM, "new"),
         };
-        let figures = [format!("{:>11.0}", result.steps_per_second), format!("{:>5.1}%", result.spread * 100.0), format!("{megabytes:>7}")];
-        let cells = figures.into_iter().map(|it| span(PLAIN, it)).chain(has_baseline.then_some(change));
+        let figures = [
+            format!("{:>11.0}", result.steps_per_second),
+            format!("{:>5.1}%", result.spread * 100.0),
+            format!("{megabytes:>7}"),
+        ];
+        let cells =
+            figures.into_iter().map(|it| span(PLAIN, it)).chain(has_baseline.then_some(change));
         cells.chain([span(BOLD, excerpt(&result.detector, 60))]).collect()
     };
     let header = titles.map(|title| span(DIM, title)).collect();

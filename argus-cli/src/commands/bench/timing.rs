@@ -42,7 +42,8 @@ pub(super) fn of_each(pieces: &[&dyn Fn()]) -> Vec<Timing> {
 
 /// Work that never changes, by which one machine's speed is set against another's.
 pub(super) fn yardstick() {
-    let mut words: Vec<String> = (0..2000_u64).map(|n| (n.wrapping_mul(2_654_435_761) % 9973).to_string()).collect();
+    let mut words: Vec<String> =
+        (0..2000_u64).map(|n| (n.wrapping_mul(2_654_435_761) % 9973).to_string()).collect();
     words.sort();
     black_box(words);
 }
