@@ -32,6 +32,7 @@ fn each_detector(criterion: &mut Criterion) {
 /// Every pass gets new steps, so that no digest has been computed before.
 fn whole_set(criterion: &mut Criterion) {
     let (mut group, detectors) = (criterion.benchmark_group("all"), builtin());
+    assert!(detect(&detectors, &workload::run(STEPS, SMALL)).is_empty(), "it must be healthy");
     let cases = [
         ("100_steps", 100, SMALL, Throughput::Elements(100)),
         ("100000_steps", 100_000, SMALL, Throughput::Elements(100_000)),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langgraph.graph import START, StateGraph
 from playwright.sync_api import expect
@@ -15,7 +16,7 @@ import argus
 import traffic
 from reports import report
 from spans import chat, trace
-from support import ROOT, State, chain, cli, cli_json, traced
+from support import ROOT, State, ToolModel, chain, cli, cli_json, traced
 
 MARKUP = (
     '<img src=x onerror="document.title=1"> `<b>` ![a](http://127.0.0.1:9/a.png) '
@@ -78,11 +79,11 @@ def test_a_run_reads_as_a_conversation(show):
         "Book **two** seats.",
         ("write", {"text": "first line\nsecond line"}, "long " * 2000 + "the end"),
         *[("poll", {"job": 1}, "pending")] * 6,
-        ("say", "- They are booked."),
+        ("say", "- They are **booked**."),
     )
     page = show(f"/runs/{run}")
-    expect(page.locator(".message.user strong")).to_have_text("two")
-    expect(page.locator(".message li")).to_have_text("They are booked.")
+    expect(page.locator(".message.user")).to_contain_text("Book **two** seats.")
+    expect(page.locator(".message li strong")).to_have_text("booked")
     tool = page.locator("#conversation .tool").first
     expect(tool.locator("pre").first).to_contain_text("second line")
     assert page.locator("#conversation .tool:visible").count() < 5
@@ -99,6 +100,15 @@ def test_a_run_reads_as_a_conversation(show):
     assert page.evaluate("navigator.clipboard.readText()") == f"argus keep {run}"
     tool.get_by_role("link", name="Read all of it").click()
     expect(page.locator("body")).to_contain_text("long the end")
+
+
+def test_instructions_come_first_as_the_model_saw_them(show):
+    model = ToolModel(messages=iter(["Hello."]))
+    argus.watch(create_agent(model, [], system_prompt="Be brief.")).invoke({"messages": ["Hi."]})
+    argus.flush()
+    page = show("/runs/last")
+    expect(page.locator(".message")).to_contain_text(["Be brief.", "Hi.", "Hello."])
+    expect(page.locator(".divider")).to_have_count(0)
 
 
 def test_a_long_run_opens_at_its_fault_and_exports(show):
@@ -221,7 +231,7 @@ def test_the_overview_leads_to_what_it_counts(full, show):
     failure = rows.filter(has=page.locator(".trend"))
     expect(failure).to_contain_text("30 runs · since the release 2")
     expect(page.locator("#release")).to_contain_text("gpt-4.1")
-    expect(page.locator(".chart")).to_contain_text(["25% Failure rate", "cost", "time"])
+    expect(page.locator(".chart")).to_contain_text(["25% failure rate", "cost", "time"])
     expect(page.locator(".chart").first.locator("line")).to_have_count(2)
     for link in ("#blamed a", "#over-time a:text('30 failed')"):
         page.locator(link).click()
@@ -259,7 +269,7 @@ def test_an_approval_is_sent_twice_withdrawn_and_its_incident_muted_and_closed(f
         for name in buttons:
             page.get_by_text(name, exact=True).click()
 
-    decide("Reason to withdraw", "Withdraw")
+    decide("Reason to withdraw", "Withdraw and reject")
     expect(page.locator("h1")).to_contain_text("guidance")
     decide("Reason for another decision", "Mute for a day")
     expect(page.locator("h1")).to_contain_text("muted")

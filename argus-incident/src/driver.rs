@@ -60,21 +60,28 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
         report.sight.knows_every_kind = true;
         let alarms = findings.iter().filter(|(_, finding)| finding.fires());
         report.faults = alarms.map(|(subject, finding)| self.fault(subject, finding)).collect();
+        let mut outcome = Ok(());
         for incident in self.hub.report(&report)?.work {
-            match (incident.stage, &incident.recommendation.plan) {
-                (Stage::Validate, Some(Proposal { digest, plan, .. })) => {
-                    let holds =
-                        self.remediation.verify(plan).await.map_err(DriverError::Remediation)?;
-                    let version = plan.basis.version.clone();
-                    self.hub.progress(
-                        &incident.id,
-                        &Progress::Checked { plan: digest.clone(), holds, version },
-                    )?;
-                }
-                _ => self.carry_out(&incident, now).await?,
-            }
+            // One that fails must not hold up the rest.
+            outcome = outcome.and(self.work_on(&incident, now).await);
         }
-        Ok(())
+        outcome
+    }
+
+    async fn work_on(
+        &self,
+        incident: &Incident,
+        now: Timestamp,
+    ) -> Result<(), DriverError<R::Error>> {
+        let (Stage::Validate, Some(Proposal { digest, plan, .. })) =
+            (incident.stage, &incident.recommendation.plan)
+        else {
+            return self.carry_out(incident, now).await;
+        };
+        let holds = self.remediation.verify(plan).await.map_err(DriverError::Remediation)?;
+        let checked =
+            Progress::Checked { plan: digest.clone(), holds, version: plan.basis.version.clone() };
+        Ok(self.hub.progress(&incident.id, &checked)?)
     }
 
     fn plan_for(&self, subject: &Subject) -> Option<Result<Plan, R::Error>> {
@@ -156,7 +163,9 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
                 self.plan_for(&incident.subject).is_some_and(|now| now.is_ok_and(|it| it == *plan))
             }
         };
-        if !is_current {
+        if !is_current && approved.proposal().is_undo() && !was_claimed {
+            return tell(Progress::Overtaken { plan: approved.proposal().digest.clone() });
+        } else if !is_current {
             return refuse("it has changed since the plan was made.".to_owned(), was_claimed);
         }
         if !was_claimed {

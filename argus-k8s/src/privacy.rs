@@ -8,8 +8,9 @@ use argus_watch::Redactor;
 use regex::{Captures, Regex};
 
 use crate::reading::clue::{Clue, clue_in, is_bad_news, words};
-use crate::reading::pod::Container;
+use crate::reading::pod::{Container, containers};
 use crate::reading::{Fields, pattern};
+use crate::seeing::{DIGESTS, Item, World};
 
 const REDACTED: &str = "[REDACTED]";
 /// Stands for the lines of a log that are left out.
@@ -50,6 +51,49 @@ pub(crate) fn manifest(redactor: &Redactor, body: &Value) -> Value {
         }
     }
     redactor.value(&without_literals(redactor, body))
+}
+
+/// An object as it may leave the cluster.
+pub(crate) fn object(item: &Item, world: &World, redactor: &Redactor) -> Value {
+    let body = item.body();
+    let body = Value::map(
+        body.entries().filter(|(key, _)| *key != DIGESTS).map(|(key, it)| (key, it.clone())),
+    );
+    // What a container says also turns up in its pod's status and events.
+    let pod = match &*item.subject.kind {
+        "Pod" => Some(item),
+        "Event" => item.owner.as_ref().filter(|it| it.kind == "Pod").and_then(|it| world.get(it)),
+        _ => None,
+    };
+    let pod = pod.map(Item::body).unwrap_or_default();
+    let clean = |parent: &Value, text: String| {
+        containers(&pod).fold(text, |text, container| match parent.get("exitCode") {
+            Some(_)
+                if container.ending() == parent
+                    || container.status.at("lastState.terminated") == parent =>
+            {
+                let is_own_word = parent.get_str("reason") != Some("StartError");
+                if is_own_word {
+                    log(redactor, &pod, container, &text)
+                } else {
+                    output(redactor, &pod, container, &text)
+                }
+            }
+            _ => output(redactor, &pod, container, &text),
+        })
+    };
+    manifest(redactor, &with_messages(&body, &clean))
+}
+
+fn with_messages(value: &Value, clean: &dyn Fn(&Value, String) -> String) -> Value {
+    match value.kind() {
+        Kind::Map => Value::map(value.entries().map(|(key, child)| match child.as_str() {
+            Some(text) if key == "message" => (key, clean(value, text.to_owned()).into()),
+            _ => (key, with_messages(child, clean)),
+        })),
+        Kind::List => Value::list(value.items().map(|item| with_messages(item, clean))),
+        _ => value.clone(),
+    }
 }
 
 /// Stricter than the redactor: here `token=word` is hidden, though it does not look generated.

@@ -44,13 +44,13 @@ impl Observer {
             .find(|item| Some(&*item.subject.name) == argument("name"))
             .ok_or("There is no such object.")?;
         let body = item.body();
-        // What a container says also turns up in its pod's status and events.
+        // What a container says also turns up in its pod's events.
         let clean = |text: String| {
             containers(&body).fold(text, |text, c| privacy::output(&self.redactor, &body, c, &text))
         };
         match tool {
             "get" => {
-                let shown = privacy::manifest(&self.redactor, &body);
+                let shown = privacy::object(item, world, &self.redactor);
                 let part = |key: &str| serde_json::to_string(shown.at(key)).unwrap_or_default();
                 let rest = shown
                     .entries()
@@ -58,7 +58,7 @@ impl Observer {
                     .filter(|key| !matches!(*key, "status" | "apiVersion" | "kind"));
                 Ok(rest
                     .map(|key| format!("{key}: {}\n", part(key)))
-                    .chain([clean(format!("status: {}", part("status")))])
+                    .chain([format!("status: {}", part("status"))])
                     .collect())
             }
             "events" => {

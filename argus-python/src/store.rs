@@ -60,7 +60,7 @@ impl Store {
 
     #[getter]
     fn is_server(&self) -> bool {
-        argus_service::is_server(&self.place)
+        argus_store::is_server(&self.place)
     }
 }
 

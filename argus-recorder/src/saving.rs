@@ -68,7 +68,10 @@ impl Writer {
 
     pub(crate) fn save(&self, run: Run) -> Saving {
         let (answer, saving) = oneshot::channel();
-        let _ = self.jobs.as_ref().map(|jobs| jobs.send((run, answer)));
+        if let Some(jobs) = &self.jobs {
+            // If the thread has gone, the answer is dropped, and `Saving` says so.
+            let _ = jobs.send((run, answer));
+        }
         Saving(saving)
     }
 }
@@ -93,9 +96,7 @@ enum Place {
 
 impl Place {
     fn new(options: &Options) -> Result<Self, Error> {
-        let is_server =
-            options.store.to_lowercase().starts_with("http") && options.store.contains("://");
-        match is_server {
+        match argus_store::is_server(&options.store) {
             _ if !(options.enabled && options.persist_state) => Ok(Self::Nowhere),
             false => Ok(Self::Database { options: Box::new(options.clone()), store: None }),
             #[cfg(feature = "server")]
@@ -116,7 +117,8 @@ impl Place {
                 run.summary.id = open.save(run)?;
                 // A server keeps PostgreSQL to its size, where measuring it takes longer.
                 if !options.store.contains("://") {
-                    open.keep_to_size(options.max_store_size)?;
+                    // The run is stored either way, and the next one tries again.
+                    let _ = open.keep_to_size(options.max_store_size);
                 }
                 *store = Some(open);
             }

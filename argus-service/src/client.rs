@@ -8,13 +8,6 @@ use crate::{Remote, Request, Result};
 
 const PAGE: u32 = 1000;
 
-/// Whether `place` is a server's URL.
-pub fn is_server(place: &str) -> bool {
-    place
-        .split_once("://")
-        .is_some_and(|(scheme, _)| matches!(&*scheme.to_lowercase(), "http" | "https"))
-}
-
 /// Takes requests to a store, whose owner may do anything, or to a server.
 pub struct Client(Place);
 
@@ -27,7 +20,7 @@ impl Client {
     /// Opens a folder, a `postgres://` URL or a server. `None` is a folder with no store yet.
     /// A store records decisions in the name of `user`, and a server in that of its token.
     pub fn open(place: &str, user: &str, prices: Prices) -> Result<Option<Self>> {
-        if is_server(place) {
+        if argus_store::is_server(place) {
             return Ok(Some(Self(Place::Server(Remote::new(place)?))));
         }
         let owner = Token::new(user, Capability::ALL, None);

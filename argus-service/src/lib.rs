@@ -30,7 +30,7 @@ use serde::de::DeserializeOwned;
 pub use access::Need;
 pub use argus_core;
 pub use argus_store;
-pub use client::{Client, is_server};
+pub use client::Client;
 pub use parameters::{from_arguments, from_query, parameters_of};
 pub use pool::Pool;
 pub use releases::compare_new_releases;

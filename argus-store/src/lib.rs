@@ -113,3 +113,10 @@ pub fn shown(place: &str) -> String {
         None => place.to_owned(),
     }
 }
+
+/// Whether `place` is a server's URL.
+pub fn is_server(place: &str) -> bool {
+    place
+        .split_once("://")
+        .is_some_and(|(scheme, _)| matches!(&*scheme.to_lowercase(), "http" | "https"))
+}

@@ -54,7 +54,7 @@ fn plugins(context: &Context) -> Result<String> {
 fn store(context: &Context) -> Result<String> {
     let place = context.options()?.store;
     let database =
-        if argus_service::is_server(&place) { None } else { Store::open_existing(&place)? };
+        if argus_store::is_server(&place) { None } else { Store::open_existing(&place)? };
     let damage = database.as_ref().map(Store::damage).transpose()?.unwrap_or_default();
     if let Some(first) = damage.first() {
         bail!("{} cannot be read; {first}", count(damage.len() as u64, "record"));

@@ -74,7 +74,8 @@ impl Turn<'_> {
                     return Err(Refusal::OtherPlan);
                 }
                 self.audit(by, "reject", reason);
-                self.note(format!("Rejected by {by}: {reason}"));
+                let what = if is_unclaimed { "Withdrawn and rejected" } else { "Rejected" };
+                self.note(format!("{what} by {by}: {reason}"));
                 self.reject();
             }
             Decision::Undo if self.incident.resolution == Some(Resolution::FalseAlarm) => {

@@ -77,10 +77,16 @@ pub(super) fn check(Object { body, .. }: &Object, _: Duration) -> Vec<Trouble> {
     found
 }
 
+/// `NoErrors` and `not failed` are, and `NodeFailure` is not.
+fn is_a_denial(text: &str) -> bool {
+    ["No", "Not", "Non", "no", "not", "non", "NO_", "NOT_"].iter().any(|word| {
+        text.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+    })
+}
+
 fn tells_of_failure(text: &str) -> bool {
-    let text = text.to_lowercase();
-    let is_denied =
-        text.starts_with("no") || text.contains("failover") || text.contains("failback");
+    let (is_denial, text) = (is_a_denial(text), text.to_lowercase());
+    let is_denied = is_denial || text.contains("failover") || text.contains("failback");
     FAILURE.iter().any(|word| text.contains(word)) && !is_denied
 }
 
@@ -113,8 +119,8 @@ fn state(body: &Value) -> Option<Trouble> {
                     part,
                 ));
             }
-            let is_state =
-                ["phase", "state", "status", "health"].iter().any(|end| name.ends_with(end));
+            let is_state = !is_past(key)
+                && ["phase", "state", "status", "health"].iter().any(|end| name.ends_with(end));
             let word = value.as_str().filter(|word| is_state && word.split(' ').count() <= 3)?;
             let is_bad =
                 tells_of_failure(word) || name == "health" && word.eq_ignore_ascii_case("red");
@@ -175,7 +181,7 @@ fn judge(body: &Value, place: &str, parent: &Value, condition: &Value) -> Option
         |words: &[&str], text: &str| words.iter().any(|word| text.to_lowercase().contains(word));
     let is_negative = (SHOULD_NOT_HOLD.iter().any(|end| kind.ends_with(end))
         || kind.contains("Invalid"))
-        && !kind.starts_with("No");
+        && !is_a_denial(kind);
     let is_bad = match state.as_str() {
         "false" | "unknown" if SHOULD_HOLD.contains(&kind) || OVERALL.contains(&kind) => true,
         "false" if kind == "Progressing" => tells_of_failure(reason),

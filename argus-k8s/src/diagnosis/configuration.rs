@@ -14,7 +14,9 @@ use crate::reading::{Fields, only, pattern, some_of};
 use crate::seeing::{CREATED, Item};
 
 /// Times in the API are whole seconds.
-const SLACK: Duration = Duration::from_secs(2);
+pub(super) const SLACK: Duration = Duration::from_secs(2);
+/// How soon after a change a fault must begin, for the change to be its cause.
+const SOON: Duration = Duration::from_secs(15 * 60);
 static FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|[\s'"(=:])(/[\w./-]*\w)"#));
 
 /// The names of the ConfigMaps that any container of `pod` uses.
@@ -52,6 +54,12 @@ pub(super) fn blame_edit(patient: &Patient<'_>, container: Container<'_>, found:
     let edits = maps.flat_map(|map| world.record.history(map, now));
     let earlier = edits.filter(|edit| edit.what != CREATED && edit.at <= patient.began_at + SLACK);
     let Some(edit) = earlier.max_by_key(|edit| edit.at) else { return };
+    // A pod may not read the change until it is replaced.
+    let read_at =
+        patient.pod.time("metadata.creationTimestamp").map_or(edit.at, |at| at.max(edit.at));
+    if patient.began_at.since(read_at) > SOON {
+        return;
+    }
     let rolled_out = Revisions::of(patient.holder, world).changed_at();
     let made = patient.holder.body().time("metadata.creationTimestamp");
     if rolled_out.or(made).is_some_and(|at| at > edit.at + SLACK) {

@@ -5,12 +5,13 @@ use argus_core::{Subject, Timestamp, Value};
 use argus_incident::Edit;
 use serde_json::json;
 
+use super::configuration::SLACK;
 use super::scene::Patient;
 use super::{Diagnosis, Revisions, change, service};
 use crate::Action;
 use crate::reading::address::{self, Address, addresses};
 use crate::reading::pod::Container;
-use crate::reading::{Fields, near_miss, only, pairs, selects, some_of};
+use crate::reading::{Fields, is_typo, near_miss, only, pairs, selects, some_of};
 use crate::seeing::policies::{Connection, Direction, number_of};
 use crate::seeing::{CREATED, Item, World, last_edit};
 
@@ -93,7 +94,9 @@ impl<'a> Call<'a> {
             addresses(self.line).filter(|it| it.is_plain || is_about_one).take(60).collect();
         named.sort_by_key(|address| !address.is_plain);
         if is_about_one
-            && !named.iter().any(|it| it.port.is_some() || self.service_at(*it).is_some())
+            && !named
+                .iter()
+                .any(|it| it.port.is_some() || it.is_public() || self.service_at(*it).is_some())
         {
             named = address::configured(self.container).map(|(_, address)| address).collect();
         }
@@ -102,7 +105,8 @@ impl<'a> Call<'a> {
         let mut targets =
             targets.filter(|(address, service)| address.port.is_some() || !is_own(service));
         targets.find_map(|(address, service)| {
-            self.check(service, address.port.or(address::port_in(self.line)), found)
+            let apart = address::port_in(self.line, address.host).filter(|_| is_about_one);
+            self.check(service, address.port.or(apart), found)
         })
     }
 
@@ -192,6 +196,7 @@ impl<'a> Call<'a> {
         let rolled_out = Revisions::of(self.patient.holder, self.world()).changed_at();
         let has_moved = |edit: &Edit| {
             edit.what != CREATED
+                && edit.at <= self.patient.began_at + SLACK
                 && Some(edit.at)
                     > rolled_out.or(self.patient.holder.body().time("metadata.creationTimestamp"))
         };
@@ -342,6 +347,8 @@ impl<'a> Call<'a> {
         .advise("Correct the name, or create the Service.");
         Some(match variable {
             Some((variable, _)) => {
+                // With another suffix it may be another thing, as `payments-sandbox` is.
+                let meant = meant.filter(|meant| is_typo(name, meant));
                 let meant = meant.map(|meant| host.replacen(name, meant, 1));
                 self.on_variable(found, variable, host, meant, Action::CorrectName)
             }

@@ -81,6 +81,9 @@ impl Contents {
             if about["snapshot"].as_u64() > Some(FORMAT) {
                 return Err("a later release wrote this snapshot; upgrade Argus".into());
             }
+            if self.snapshot.is_some() {
+                return Err("it is a second snapshot; name one at a time".into());
+            }
             self.snapshot = Some(serde_json::from_value(about)?);
         }
         let text = |key: &str| document[key].as_str().map(str::to_owned);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use argus_core::{Kind as ValueKind, Timestamp, Value};
+use argus_core::Timestamp;
 use argus_incident::Unseen;
 use argus_watch::Options;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::log_key;
 use crate::reading::pod::containers;
-use crate::seeing::{DIGESTS, Item, Served};
+use crate::seeing::Served;
 use crate::{Cluster, ClusterError, Observer, privacy};
 
 pub(super) const FORMAT: u64 = 1;
@@ -76,52 +76,12 @@ pub async fn snapshot(cluster: Cluster, options: Options) -> Result<String, Clus
         missing_secrets: missing.collect(),
         logs: logs.collect(),
     };
-    let items: Vec<String> =
-        world.items().map(|item| json!(redacted(item, &observer)).to_string()).collect();
+    let items: Vec<String> = world
+        .items()
+        .map(|item| json!(privacy::object(item, &observer.world, &observer.redactor)).to_string())
+        .collect();
     let (about, items) = (json!(about), items.join(",\n"));
     Ok(format!(
         "{{\"apiVersion\": \"v1\", \"kind\": \"List\",\n\"argus\": {about},\n\"items\": [\n{items}\n]}}\n"
     ))
-}
-
-fn redacted(item: &Item, Observer { world, redactor, .. }: &Observer) -> Value {
-    let body = item.body();
-    let body = Value::map(
-        body.entries().filter(|(key, _)| *key != DIGESTS).map(|(key, it)| (key, it.clone())),
-    );
-    // What a container says also turns up in its pod's status and events.
-    let pod = match &*item.subject.kind {
-        "Pod" => Some(item),
-        "Event" => item.owner.as_ref().filter(|it| it.kind == "Pod").and_then(|it| world.get(it)),
-        _ => None,
-    };
-    let pod = pod.map(Item::body).unwrap_or_default();
-    let clean = |parent: &Value, text: String| {
-        containers(&pod).fold(text, |text, container| match parent.get("exitCode") {
-            Some(_)
-                if container.ending() == parent
-                    || container.status.at("lastState.terminated") == parent =>
-            {
-                let is_own_word = parent.get_str("reason") != Some("StartError");
-                if is_own_word {
-                    privacy::log(redactor, &pod, container, &text)
-                } else {
-                    privacy::output(redactor, &pod, container, &text)
-                }
-            }
-            _ => privacy::output(redactor, &pod, container, &text),
-        })
-    };
-    privacy::manifest(redactor, &with_messages(&body, &clean))
-}
-
-fn with_messages(value: &Value, clean: &dyn Fn(&Value, String) -> String) -> Value {
-    match value.kind() {
-        ValueKind::Map => Value::map(value.entries().map(|(key, child)| match child.as_str() {
-            Some(text) if key == "message" => (key, clean(value, text.to_owned()).into()),
-            _ => (key, with_messages(child, clean)),
-        })),
-        ValueKind::List => Value::list(value.items().map(|item| with_messages(item, clean))),
-        _ => value.clone(),
-    }
 }

@@ -11,7 +11,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)(//|@)?\b([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)\.?(?::(\d{1,5})\b)?")
 });
 static PORT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?i)(?:\bport\W{1,3}|['"], ?)(\d{1,5})\b"#));
+    LazyLock::new(|| pattern(r#"(?i)(?:\bport\W{1,3}|['"]([^'"]+)['"], ?)(\d{1,5})\b"#));
 static SOUGHT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?i)(?:lookup|enotfound|eai_again|host ?name|resolve(?: host)?|can't find|unknownhostexception|unknown host|bad address|in upstream|server host|host=|connecting to)\W{0,4}([a-z0-9][a-z0-9.-]*[a-z0-9])"#,
@@ -27,6 +27,14 @@ pub(crate) struct Address<'a> {
 }
 
 impl<'a> Address<'a> {
+    /// Whether it is plainly a name on the internet.
+    pub(crate) fn is_public(&self) -> bool {
+        let domains = ["com", "net", "org", "io", "ai", "co", "dev", "app", "cloud"];
+        // A Java class has dots too, and capitals.
+        !self.host.contains(char::is_uppercase)
+            && self.host.rsplit_once('.').is_some_and(|(_, last)| domains.contains(&last))
+    }
+
     /// The Service's name and namespace, if the host has the form of one.
     pub(crate) fn service(&self, home: &'a str) -> Option<(&'a str, &'a str)> {
         let before = self
@@ -52,9 +60,12 @@ pub(crate) fn addresses(text: &str) -> impl Iterator<Item = Address<'_>> {
     })
 }
 
-/// A port that a line names apart from its host.
-pub(crate) fn port_in(line: &str) -> Option<i64> {
-    PORT.captures(line)?.get(1)?.as_str().parse().ok()
+/// A port that a line names apart from `host`: after the word, or as in `('db', 5432)`.
+pub(crate) fn port_in(line: &str, host: &str) -> Option<i64> {
+    let is_of_it = |quoted: &str| quoted == host || quoted.parse::<std::net::IpAddr>().is_ok();
+    let found =
+        PORT.captures_iter(line).find(|it| it.get(1).is_none_or(|it| is_of_it(it.as_str())));
+    found?.get(2)?.as_str().parse().ok()
 }
 
 /// The name that a resolver's error is about.
@@ -97,6 +108,12 @@ mod tests {
             "nc: bad address 'orders'",
         ];
         assert_eq!(lines.map(|line| sought_host(line).map(|it| it.host)), [Some("orders"); 6]);
+    }
+
+    #[test]
+    fn a_number_after_other_words_is_no_port() {
+        assert_eq!(port_in("Connect call failed ('db', 5432)", "db"), Some(5432));
+        assert_eq!(port_in("GET http://orders/ failed: ('bad status', 500)", "orders"), None);
     }
 
     #[test]

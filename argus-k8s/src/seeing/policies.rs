@@ -61,7 +61,10 @@ impl Connection<'_> {
             (rule.at("ports").is_empty() || rule.at("ports").items().any(|it| self.has_port(it)))
                 && (rule.at(peers).is_empty() || rule.at(peers).items().any(is_it))
         };
+        // Another kind of policy may let it through.
+        let has_any = |kind: &&str| world.sees(kind) && world.everywhere(kind).next().is_some();
         if own.is_true("spec.hostNetwork")
+            || OTHER_KINDS.iter().any(has_any)
             || isolating.iter().any(|(_, it)| it.at("spec").at(rules).items().any(admits))
         {
             return None;
@@ -117,8 +120,5 @@ pub(super) fn closing<'w>(service: &Value, backend: &Value, world: &'w World) ->
             .blocker(Direction::Ingress, world)
     };
     let blockers: Vec<_> = service.at("spec.ports").items().map(blocker).collect::<Option<_>>()?;
-    let has_others = || {
-        OTHER_KINDS.iter().any(|kind| world.sees(kind) && world.everywhere(kind).next().is_some())
-    };
-    blockers.first().copied().filter(|_| !has_others())
+    blockers.first().copied()
 }

@@ -8,7 +8,7 @@ use askama::Template;
 use super::say;
 
 /// The least distance between the names of two releases.
-const ROOM_FOR_A_NAME: f64 = 22.0;
+const ROOM_FOR_A_NAME: f64 = 36.0;
 
 #[derive(Template)]
 #[template(path = "parts/chart.html")]
@@ -47,14 +47,14 @@ impl Chart {
     pub(super) fn cost(periods: &[Period], releases: &[Stats]) -> Self {
         if periods.iter().any(|period| period.mean_cost_usd.is_some()) {
             let cost = |period: &Period| period.mean_cost_usd.unwrap_or_default();
-            return Self::new("Mean cost of a run", periods, releases, cost, say::money);
+            return Self::new("mean cost", periods, releases, cost, say::money);
         }
         let said = |tokens: &f64| say::number(tokens.round() as u64);
-        Self::new("Mean tokens of a run", periods, releases, |period| period.mean_tokens, said)
+        Self::new("mean tokens", periods, releases, |period| period.mean_tokens, said)
     }
 
     pub(super) fn latency(periods: &[Period], releases: &[Stats]) -> Self {
-        Self::new("Mean time of a run", periods, releases, |period| period.mean_ms, say::duration)
+        Self::new("mean time", periods, releases, |period| period.mean_ms, say::duration)
     }
 
     pub(super) fn has_bars(&self) -> bool {

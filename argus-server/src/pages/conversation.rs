@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 use argus_core::{Call, CallKind, Message, Part, Role, Value};
 use askama::Template;
@@ -39,13 +40,16 @@ struct Entry<'a> {
     blocks: Vec<Block<'a>>,
     /// The model call that wrote it.
     call: Option<&'a Call>,
+    /// What to say above it, if it does not simply follow the message before.
+    turning_point: Option<String>,
     is_blamed: bool,
     is_repeat: bool,
     fingerprint: u64,
 }
 
 enum Block<'a> {
-    Text(Safe<String>, Shown),
+    /// A reply is also rendered as Markdown. What a model was given is shown as it was.
+    Text(Option<Safe<String>>, Shown),
     Reasoning(Shown),
     Tool(Box<Tool<'a>>),
     Note(String),
@@ -102,7 +106,27 @@ impl<'a> Conversation<'a> {
                 homes[*result] = homes[*result].min(*call);
             }
         }
+        self.late_instructions().for_each(|at| homes[at] = 0);
         homes
+    }
+
+    /// A program adds its instructions to a history that was seen before them, and they are
+    /// shown first, as the model saw them.
+    fn late_instructions(&self) -> Range<usize> {
+        let is_a_reply = |it: &Message| it.role == Role::Assistant && it.step.is_some();
+        let end = self.messages.iter().position(is_a_reply).unwrap_or(0);
+        let count =
+            self.messages[..end].iter().rev().take_while(|it| it.role == Role::System).count();
+        let starts_a_prompt = self.messages.get(end - count).is_some_and(|it| it.follows.is_none());
+        if starts_a_prompt { end - count..end } else { 0..0 }
+    }
+
+    /// Whether a prompt starts here that has a question of its own.
+    fn starts_an_exchange(&self, at: usize) -> bool {
+        let mut spoken = self.messages[at..].iter().filter(|it| it.role != Role::System);
+        at > 0
+            && self.messages[at].follows.is_none()
+            && spoken.next().is_some_and(|it| it.role == Role::User)
     }
 
     fn is_only_results(&self, at: usize) -> bool {
@@ -117,8 +141,11 @@ impl<'a> Conversation<'a> {
         blamed: Option<u32>,
         values: Values<'_>,
     ) -> Stretch<'a> {
-        let shown = chosen.filter(|at| !self.is_only_results(*at));
-        let mut entries: Vec<_> = shown.map(|at| self.entry(at, blamed, values)).collect();
+        let mut shown: Vec<usize> = chosen.filter(|at| !self.is_only_results(*at)).collect();
+        let first = self.late_instructions();
+        shown.sort_by_key(|at| !first.contains(at));
+        let mut entries: Vec<_> = shown.iter().map(|at| self.entry(*at, blamed, values)).collect();
+        mark_handoffs(&mut entries);
         mark_repeats(&mut entries);
         // Several results may share a message, and an id must be given once.
         let mut anchored = HashSet::new();
@@ -142,7 +169,8 @@ impl<'a> Conversation<'a> {
                     if shown.text.trim().is_empty() && !shown.is_cut {
                         continue;
                     }
-                    Block::Text(markdown::render(&shown.text), shown)
+                    let is_a_reply = message.role == Role::Assistant;
+                    Block::Text(is_a_reply.then(|| markdown::render(&shown.text)), shown)
                 }
                 Part::Reasoning { text } => Block::Reasoning(show(text)),
                 Part::ToolCall { id, name, arguments } => {
@@ -168,6 +196,9 @@ impl<'a> Conversation<'a> {
             fingerprint: fingerprint(message, &blocks),
             call: calls.into_iter().find(|call| call.kind == CallKind::Model),
             is_blamed: blamed == Some(message.index),
+            turning_point: self
+                .starts_an_exchange(at)
+                .then(|| "A separate exchange with a model".to_owned()),
             is_repeat: false,
             message,
             blocks,
@@ -229,6 +260,19 @@ fn fingerprint(message: &Message, blocks: &[Block<'_>]) -> u64 {
     hasher.finish()
 }
 
+/// A handoff comes before the instructions of the agent that takes over.
+fn mark_handoffs(entries: &mut [Entry<'_>]) {
+    for at in 0..entries.len() {
+        let Some(agent) = entries[at].call.and_then(|call| call.handed_from.as_ref()) else {
+            continue;
+        };
+        let before = entries[..at].iter().rev().take_while(|it| it.message.role == Role::System);
+        let (start, said) =
+            (at - before.count(), format!("{agent} hands over to {}", entries[at].speaker()));
+        entries[start].turning_point = Some(said);
+    }
+}
+
 /// Marks each round that is the same as the one before, where that happens twice or more.
 fn mark_repeats(entries: &mut [Entry<'_>]) {
     for round in 1..=LONGEST_ROUND {
@@ -266,14 +310,5 @@ impl Entry<'_> {
             Role::Tool => "Tool",
             _ => "Assistant",
         })
-    }
-
-    /// What to say above it, if it does not simply follow the message before.
-    fn turning_point(&self) -> Option<String> {
-        match self.call.and_then(|call| call.handed_from.as_ref()) {
-            Some(agent) => Some(format!("{agent} hands over to {}", self.speaker())),
-            None => (self.message.follows.is_none() && self.message.index > 0)
-                .then(|| "A separate exchange with a model".to_owned()),
-        }
     }
 }

@@ -88,7 +88,7 @@ async fn runs(app: &Shared, caller: &Caller, days: u32) -> Reply<Option<Runs>> {
         ("no_replays", "on".to_owned()),
     ];
     let others = [Chart::cost(periods, &releases), Chart::latency(periods, &releases)];
-    let rate = Chart::failure_rate("Failure rate", periods, &releases);
+    let rate = Chart::failure_rate("failure rate", periods, &releases);
     Ok(Some(Runs {
         count: periods.iter().map(|period| period.runs).sum(),
         failed: periods.iter().map(|period| period.failed).sum(),

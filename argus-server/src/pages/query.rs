@@ -31,7 +31,7 @@ impl Choices {
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        !matches!(self.get(name), "" | "false")
+        !matches!(self.get(name), "" | "false" | "0" | "off")
     }
 
     pub(super) fn is(&self, name: &str, value: &str) -> bool {

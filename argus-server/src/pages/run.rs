@@ -1,6 +1,6 @@
 //! One run: its root cause, its conversation, and its steps.
 
-use argus_core::{Call, CallKind, Exchange, Outcome, Run, RunSummary, Step, Value};
+use argus_core::{Call, CallKind, Exchange, Outcome, Run, RunSummary, Status, Step, Value};
 use argus_incident::Incident;
 use argus_service::requests::{Label, ListIncidents, ListRuns};
 use argus_store::{Capability, Store, StoreError, Token};
@@ -139,7 +139,7 @@ impl<'a> Page<'a> {
         let message_window =
             Window::new(homes.len(), page_number(&choice.messages), focus, is_export);
         let chosen = (0..homes.len())
-            .filter(|at| message_window.has(*at) || is_export && Some(*at) == focus);
+            .filter(|at| message_window.has(homes[*at]) || is_export && Some(*at) == focus);
         let conversation = all.stretch(chosen, blamed_message.map(|at| at as u32), values);
 
         let chain = forensics.iter().flat_map(|forensics| &forensics.chain);
@@ -227,6 +227,20 @@ impl<'a> Page<'a> {
 
     fn http_of(&self, step: &Step) -> Vec<(usize, &'a Exchange)> {
         self.run.http.iter().enumerate().filter(|(_, it)| it.step == step.index).collect()
+    }
+
+    /// What is worth knowing of a step while it is folded.
+    fn in_brief(&self, step: &Step) -> String {
+        let has_failed = |it: &Exchange| it.error.is_some() || it.status >= Some(400);
+        let failed_requests = self.http_of(step).iter().filter(|(_, it)| has_failed(it)).count();
+        let failed_calls = step.calls.iter().filter(|call| call.error.is_some()).count();
+        let is_unfinished = self.drawing.is_some() && step.status != Status::Completed;
+        say::listed([
+            is_unfinished.then(|| step.status.to_string()),
+            (step.calls.len() > 1).then(|| say::count(step.calls.len(), "call")),
+            (failed_calls > 0).then(|| say::count(failed_calls, "failed call")),
+            (failed_requests > 0).then(|| say::count(failed_requests, "failed HTTP request")),
+        ])
     }
 
     fn keep_command(&self) -> String {

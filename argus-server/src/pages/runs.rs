@@ -18,7 +18,7 @@ const MORE_FILTERS: [(&str, &str, &str); 9] = [
     ("graph", "Graph", ""),
     ("thread_id", "Thread", ""),
     ("release", "Release", ""),
-    ("rule", "Rule", "tool_error"),
+    ("rule", "Rule", "tool_failure"),
     ("tool", "Calls the tool", ""),
     ("blamed", "Root cause at", "A node or a tool"),
     ("incident", "Incident", ""),
@@ -61,7 +61,7 @@ fn request(choices: &Choices, with: Option<&RunSummary>) -> Reply<ListRuns> {
         let value = match name {
             "with" => continue,
             "since" | "until" => time(name, &text)?.to_string(),
-            "failed" | "no_replays" => (text != "false").to_string(),
+            "failed" | "no_replays" => choices.has(name).to_string(),
             "outcome" | "sort" => text.to_lowercase(),
             // The list spells a rule with spaces.
             "rule" => text.replace(' ', "_"),
@@ -77,6 +77,12 @@ pub(crate) async fn list(app: Shared, caller: Caller, Query(choices): Query<Choi
     let with = blocking(&app.pool, move |store| store.summary(&id)).await?;
     let found = async { app.ask(&caller, request(&choices, with.as_ref())?).await }.await;
     let (status, mut runs, problem) = match found {
+        // The index has whole words, and the list shows only the start of an id.
+        Ok(runs) if runs.is_empty() && matches!(choices.pairs()[..], [("search", _)]) => {
+            let id = choices.get("search").trim_end_matches('.').to_owned();
+            let run = blocking(&app.pool, move |store| store.load(&id)).await;
+            (StatusCode::OK, Vec::from_iter(run.map(|run| run.summary)), None)
+        }
         Ok(runs) if runs.is_empty() && choices.page > 1 => {
             return Ok(Redirect::to(&super::link("/runs", &choices.pairs())).into_response());
         }

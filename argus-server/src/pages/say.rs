@@ -75,7 +75,7 @@ pub(super) fn state(run: &RunSummary) -> (&'static str, String) {
     (tone, words.to_owned())
 }
 
-fn listed(facts: impl IntoIterator<Item = Option<String>>) -> String {
+pub(super) fn listed(facts: impl IntoIterator<Item = Option<String>>) -> String {
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
@@ -98,6 +98,18 @@ pub(super) fn spending(call: &Call) -> String {
         call.cost_usd.as_ref().map(money),
         call.duration_ms.as_ref().map(duration),
     ])
+}
+
+/// An agent's incidents all have its graph as their subject, so each is named for its cause.
+pub(super) fn title(incident: &Incident) -> String {
+    let (cause, graph) = (&incident.forensics.root_cause, &incident.subject.name);
+    match (&incident.regression, cause.tool.as_ref().or(cause.node.as_ref())) {
+        (Some(worse), _) => format!("The release {} of {graph}", release(&worse.after)),
+        (None, Some(place)) if incident.is_of_an_agent() && place != graph => {
+            format!("{place} in {graph}")
+        }
+        _ => incident.subject.to_string(),
+    }
 }
 
 /// How far an incident reaches, and since which release.
@@ -136,7 +148,8 @@ pub(super) fn source_lines(excerpt: &str) -> Vec<(&'static str, &str)> {
     let is_marked = |line: &str| line.trim_start().starts_with('>');
     let marked = excerpt.lines().position(is_marked).unwrap_or(0);
     let lines = excerpt.lines().take(marked + 1 + LINES_AROUND.1);
-    let near = lines.skip(marked.saturating_sub(LINES_AROUND.0));
+    let is_blank = |line: &&str| line.trim().parse::<u32>().is_ok();
+    let near = lines.skip(marked.saturating_sub(LINES_AROUND.0)).skip_while(is_blank);
     near.map(|line| (if is_marked(line) { "removed" } else { "" }, line)).collect()
 }
 

@@ -1,5 +1,7 @@
 //! What a page says of one step: its place in time, and what it changed.
 
+use std::collections::HashSet;
+
 use argus_core::{Kind, Run, Step, Value};
 
 use super::values::{Shown, Values};
@@ -72,6 +74,9 @@ pub(super) fn cost(step: &Step) -> Option<f64> {
 
 /// Whether a run's steps are the nodes of a graph, and not just its calls one after another.
 pub(super) fn is_a_graph(run: &Run) -> bool {
-    run.messages.is_empty()
-        || run.steps.iter().any(|step| step.calls.len() != 1 || !step.input.is_null())
+    let speaking: HashSet<u32> = run.messages.iter().filter_map(|message| message.step).collect();
+    let is_a_node = |step: &Step| {
+        !step.input.is_null() || step.calls.is_empty() && !speaking.contains(&step.index)
+    };
+    run.messages.is_empty() || run.steps.iter().any(is_a_node)
 }

@@ -12,7 +12,7 @@ use super::values::Values;
 use super::{Frame, Pager, page_number, say};
 use crate::Shared;
 use crate::api::Caller;
-use crate::failure::Reply;
+use crate::failure::{Failure, Reply};
 
 const TURNS_ON_A_PAGE: usize = 20;
 const MESSAGES_OF_A_TURN: usize = 100;
@@ -39,6 +39,9 @@ pub(crate) async fn page(
     caller: Caller,
     Query(Choice { id, page }): Query<Choice>,
 ) -> Reply<Html<String>> {
+    if id.is_empty() {
+        return Err(Failure::bad("name a thread as `id`, or start from a run's page"));
+    }
     let all = app.ask(&caller, GetThread { id: id.clone() }).await?;
     let last = all.len().div_ceil(TURNS_ON_A_PAGE).max(1) as u32;
     let page = page_number(&page).unwrap_or(1).min(last);

@@ -88,7 +88,9 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     }
     // A plugin that was turned off does nothing, and would look very fast.
     ensure!(watch.roster().failures().is_empty(), "{}", watch.roster().failures().join("; "));
-    if let Some(file) = &args.save {
+    let is_slower = results.iter().any(|it| it.is_slower);
+    // A run that fails must not become the baseline that its retry passes.
+    if let Some(file) = args.save.as_ref().filter(|_| !is_slower) {
         let text =
             serde_json::to_string_pretty(&Baseline { workload, detectors: results.clone() })?;
         std::fs::write(file, text + "\n")
@@ -101,7 +103,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     if cfg!(debug_assertions) {
         remark("this is a debug build, so the figures are far too low");
     }
-    Ok(if results.iter().any(|it| it.is_slower) { Exit::Findings } else { Exit::Clean })
+    Ok(if is_slower { Exit::Findings } else { Exit::Clean })
 }
 
 fn sets<'a>(detectors: &'a [Box<dyn Detector>], filter: Option<&str>) -> Result<Vec<Set<'a>>> {

@@ -48,7 +48,7 @@ pub(super) fn watch(
     let options = context.options()?;
     let observer = runtime.block_on(args.target.observe(options.clone()))?;
     let server =
-        args.hub.as_ref().or(Some(&options.store).filter(|store| argus_service::is_server(store)));
+        args.hub.as_ref().or(Some(&options.store).filter(|store| argus_store::is_server(store)));
     let pool = server.is_none().then(|| {
         Arc::new(Pool::new(&options.store, &format!("agent of {}", user()), options.prices.clone()))
     });

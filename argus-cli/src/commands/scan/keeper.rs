@@ -39,7 +39,7 @@ impl<'a> Keeper<'a> {
     pub(crate) fn new(options: &'a Options, job: String) -> Self {
         let opened = match &options.store {
             _ if !options.persist_state => Ok(Place::Nowhere),
-            url if argus_service::is_server(url) => Remote::new(url).map(Place::Server),
+            url if argus_store::is_server(url) => Remote::new(url).map(Place::Server),
             place => Store::open_existing(place).map(|found| {
                 found.map_or(Place::Unopened, |it| {
                     Place::Database(it.with_prices(options.prices.clone()))
