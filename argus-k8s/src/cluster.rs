@@ -9,7 +9,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
 use crate::cause_of;
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -20,16 +20,16 @@
 //! ```
 
 mod agent;
+mod cache;
 mod cluster;
 mod detectors;
 mod diagnosis;
 mod files;
+mod heuristics;
 mod observer;
 mod privacy;
-mod reading;
 mod remedy;
 mod repository;
-mod seeing;
 mod tools;
 
 pub use agent::{Agent, Powers};

@@ -7,10 +7,10 @@ use argus_core::{Kind, Value};
 use argus_watch::Redactor;
 use regex::{Captures, Regex};
 
-use crate::reading::clue::{Clue, clue_in, is_bad_news, words};
-use crate::reading::pod::{Container, containers};
-use crate::reading::{Fields, pattern};
-use crate::seeing::{DIGESTS, Item, World};
+use crate::cache::{DIGESTS, Item, World};
+use crate::heuristics::clue::{Clue, clue_in, is_bad_news, words};
+use crate::heuristics::pod::{Container, containers};
+use crate::heuristics::{Fields, pattern};
 
 const REDACTED: &str = "[REDACTED]";
 /// Stands for the lines of a log that are left out.
@@ -199,7 +199,7 @@ pub(crate) fn output(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reading::pod::containers;
+    use crate::heuristics::pod::containers;
 
     #[test]
     fn a_log_keeps_its_meaning_and_loses_its_secrets() -> serde_json::Result<()> {

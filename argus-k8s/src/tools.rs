@@ -4,8 +4,8 @@ use argus_core::Value;
 use serde_json::Value as Json;
 
 use crate::diagnosis::Revisions;
-use crate::reading::pod::containers;
-use crate::reading::{Fields, event_series, pairs};
+use crate::heuristics::pod::containers;
+use crate::heuristics::{Fields, event_series, pairs};
 use crate::{Observer, privacy};
 
 const LONGEST_REPLY: usize = 6000;
@@ -35,7 +35,7 @@ impl Observer {
             .everywhere(kind)
             .filter(|item| namespace.is_none() || item.subject.namespace.as_deref() == namespace);
         if tool == "list" {
-            let line = |item: &crate::seeing::Item| {
+            let line = |item: &crate::cache::Item| {
                 format!("{} {}\n", item.subject, pairs(item.body().at("metadata.labels")))
             };
             return Ok(self.redactor.text(&all.take(100).map(line).collect::<String>()));

@@ -13,7 +13,7 @@
 //! ```
 
 mod api;
-mod chores;
+mod background;
 mod cookie;
 mod failure;
 mod guard;
@@ -36,7 +36,7 @@ use tokio::sync::Semaphore;
 
 #[doc(hidden)]
 pub use argus_core;
-pub use chores::Chores;
+pub use background::BackgroundJobs;
 #[doc(hidden)]
 pub use model::Model;
 pub use pages::export_run;
@@ -82,7 +82,7 @@ type Shared = axum::extract::State<Arc<App>>;
 pub struct Server {
     listener: TcpListener,
     app: Arc<App>,
-    chores: Chores,
+    jobs: BackgroundJobs,
 }
 
 impl Server {
@@ -97,10 +97,10 @@ impl Server {
     ) -> Result<(Self, Option<String>), ServerError> {
         let secret =
             listener.local_addr()?.ip().is_loopback().then(argus_store::new_secret).transpose()?;
-        let mut chores = Chores::for_incidents(pool.clone(), watch.options())?;
+        let mut jobs = BackgroundJobs::for_incidents(pool.clone(), watch.options())?;
         // A name is given for a proxy, which ends TLS.
         let own = format!("http://{}", listener.local_addr()?);
-        chores.address = Some(hosts.first().map_or(own, |host| format!("https://{}", host.trim())));
+        jobs.address = Some(hosts.first().map_or(own, |host| format!("https://{}", host.trim())));
         let app = App {
             start_token: secret
                 .as_ref()
@@ -115,8 +115,8 @@ impl Server {
             hosts,
         };
         let app = Arc::new(app);
-        chores.app = Some(app.clone());
-        Ok((Self { listener, app, chores }, secret))
+        jobs.app = Some(app.clone());
+        Ok((Self { listener, app, jobs }, secret))
     }
 
     /// Lets a run's page show the source at its root cause, which `read` gives as a file's name
@@ -138,7 +138,7 @@ impl Server {
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         tokio::select! {
             served = axum::serve(listener, routes::router(self.app)) => Ok(served?),
-            () = self.chores.run() => Ok(()),
+            () = self.jobs.run() => Ok(()),
         }
     }
 }

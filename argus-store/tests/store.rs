@@ -168,7 +168,9 @@ fn runs_are_searched_counted_and_aged(store: Store) {
     (filter.search, keep.since) = (Some("50%".to_owned()), Some(Timestamp::from_micros(2_000_000)));
     assert_eq!(store.list(&filter, Sort::Time, Page::default()).unwrap().len(), 1);
     assert_eq!((store.prune(keep).unwrap(), store.size().unwrap().runs), (1, 2));
-    let century = store.overview(Duration::from_secs(100 * 365 * 86_400), 1, std::time::SystemTime::now().into()).unwrap();
+    let century = store
+        .overview(Duration::from_secs(100 * 365 * 86_400), 1, std::time::SystemTime::now().into())
+        .unwrap();
     assert_eq!(century.periods[0].runs, 2);
     store.compact().unwrap();
 }

@@ -6,7 +6,7 @@ use argus_core::Severity::Warning;
 use argus_core::{Object, Rule};
 
 use super::{Trouble, rule};
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 pub(super) static RULES: [Rule; 1] = [rule(
     "k8s_job_blocks",

@@ -6,7 +6,7 @@ use argus_core::Severity::{Critical, Warning};
 use argus_core::{Object, Rule, Value};
 
 use super::{Trouble, rule};
-use crate::reading::{Fields, path};
+use crate::heuristics::{Fields, path};
 
 pub(super) static RULES: [Rule; 1] = [rule(
     "k8s_condition",

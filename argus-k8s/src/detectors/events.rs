@@ -5,7 +5,7 @@ use std::time::Duration;
 use argus_core::{Object, Rule, Severity};
 
 use super::{Trouble, rule};
-use crate::reading::{Fields, event_series};
+use crate::heuristics::{Fields, event_series};
 
 pub(super) static RULES: [Rule; 1] = [rule(
     "k8s_warning_event",

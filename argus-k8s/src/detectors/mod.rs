@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use argus_core::{Category, Detector, Rule};
 
-use crate::reading::pod::WORKLOADS;
+use crate::heuristics::pod::WORKLOADS;
 use sustained::{Check, Sustained, Trouble};
 pub(crate) use sustained::{began_at, is_pending};
 

@@ -6,7 +6,7 @@ use argus_core::Severity::{Critical, Warning};
 use argus_core::{Object, Rule, Value};
 
 use super::{Trouble, rule};
-use crate::reading::{Fields, some_of};
+use crate::heuristics::{Fields, some_of};
 
 pub(super) static RULES: [Rule; 4] = [
     rule(

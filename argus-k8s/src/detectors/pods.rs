@@ -7,8 +7,8 @@ use argus_core::{Object, Rule, Value};
 
 use super::sustained::SINCE;
 use super::{Trouble, rule};
-use crate::reading::Fields;
-use crate::reading::pod::{Container, containers};
+use crate::heuristics::Fields;
+use crate::heuristics::pod::{Container, containers};
 
 pub(super) static RULES: [Rule; 7] = [
     rule(

@@ -6,8 +6,8 @@ use argus_core::Severity::{Critical, Warning};
 use argus_core::{Object, Rule, Value};
 
 use super::{Trouble, rule};
-use crate::reading::pod::{Container, containers};
-use crate::reading::{Fields, pairs};
+use crate::heuristics::pod::{Container, containers};
+use crate::heuristics::{Fields, pairs};
 
 pub(super) static RULES: [Rule; 4] = [
     rule(

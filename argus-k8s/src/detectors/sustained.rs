@@ -7,7 +7,7 @@ use argus_core::{
     probe,
 };
 
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 const PENDING: &str = "pending";
 pub(super) const SINCE: &str = "since";

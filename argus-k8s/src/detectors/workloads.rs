@@ -6,7 +6,7 @@ use argus_core::Severity::{Critical, Warning};
 use argus_core::{Object, Rule, Value};
 
 use super::{Trouble, rule};
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 pub(super) static RULES: [Rule; 3] = [
     rule(

@@ -7,8 +7,8 @@ use regex::Regex;
 
 use super::Diagnosis;
 use super::scene::Patient;
-use crate::reading::{Fields, pattern, some_of};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::{Fields, pattern, some_of};
 
 static FORBIDDEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

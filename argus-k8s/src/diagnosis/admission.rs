@@ -4,9 +4,9 @@ use argus_core::{Value, excerpt};
 
 use super::{Diagnosis, Revisions, Scene, quoted_after, service};
 use crate::Action;
-use crate::reading::pod::spec_path;
-use crate::reading::{Fields, event_series, some_of};
-use crate::seeing::Item;
+use crate::cache::Item;
+use crate::heuristics::pod::spec_path;
+use crate::heuristics::{Fields, event_series, some_of};
 
 /// Why the workload's controller cannot create a pod, if that is so.
 pub(super) fn diagnose(holder: &Item, scene: &Scene<'_>) -> Option<Diagnosis> {
@@ -47,7 +47,7 @@ fn explain(why: &str, holder: &Item, body: &Value, scene: &Scene<'_>) -> Diagnos
             .and_then(|(_, limits)| limits.split('=').next())
             .unwrap_or_default();
         let mut found = Diagnosis::new(0.9, format!("The quota {name} has no room for another pod of {}: {sums}.", holder.subject))
-            .on(crate::reading::path::join("spec.hard", resource))
+            .on(crate::heuristics::path::join("spec.hard", resource))
             .advise("The quota's owner can raise it. Otherwise lower the workload's replicas or requests. Then touch the workload, as its controller backs off for minutes.")
             .rooted_in(&world.cluster.subject(namespace, "ResourceQuota", name));
         found.menu.extend(

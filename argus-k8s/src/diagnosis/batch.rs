@@ -6,10 +6,10 @@ use argus_core::Finding;
 
 use super::scene::Patient;
 use super::{Diagnosis, Scene, Verdict, logs};
+use crate::cache::Item;
 use crate::detectors::began_at;
-use crate::reading::pod::containers;
-use crate::reading::{Fields, some_of};
-use crate::seeing::Item;
+use crate::heuristics::pod::containers;
+use crate::heuristics::{Fields, some_of};
 
 const LEAST_OVERRUN: Duration = Duration::from_secs(1800);
 

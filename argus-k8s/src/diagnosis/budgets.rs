@@ -3,9 +3,9 @@
 use argus_core::Value;
 
 use super::{Case, Diagnosis, Scene, Verdict};
-use crate::reading::clue::words;
-use crate::reading::{Fields, matches_selector, only};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::clue::words;
+use crate::heuristics::{Fields, matches_selector, only};
 
 /// A budget that allows no eviction harms nobody until a node is drained.
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {

@@ -8,10 +8,10 @@ use regex::Regex;
 
 use super::scene::Patient;
 use super::{Diagnosis, Revisions};
-use crate::reading::clue::Clue;
-use crate::reading::pod::{Container, containers};
-use crate::reading::{Fields, only, pattern, some_of};
-use crate::seeing::{CREATED, Item};
+use crate::cache::{CREATED, Item};
+use crate::heuristics::clue::Clue;
+use crate::heuristics::pod::{Container, containers};
+use crate::heuristics::{Fields, only, pattern, some_of};
 
 /// Times in the API are whole seconds.
 pub(super) const SLACK: Duration = Duration::from_secs(2);

@@ -6,8 +6,8 @@ use super::logs::add_log;
 use super::scene::Patient;
 use super::{Diagnosis, change, probes};
 use crate::Action;
-use crate::reading::pod::{Container, containers};
-use crate::reading::{Fields, path, quantity};
+use crate::heuristics::pod::{Container, containers};
+use crate::heuristics::{Fields, path, quantity};
 
 const MEBIBYTE: f64 = 1_048_576.0;
 

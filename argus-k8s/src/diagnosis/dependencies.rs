@@ -9,11 +9,11 @@ use super::configuration::SLACK;
 use super::scene::Patient;
 use super::{Diagnosis, Revisions, change, service};
 use crate::Action;
-use crate::reading::address::{self, Address, addresses};
-use crate::reading::pod::Container;
-use crate::reading::{Fields, is_typo, near_miss, only, pairs, selects, some_of};
-use crate::seeing::policies::{Connection, Direction, number_of};
-use crate::seeing::{CREATED, Item, World, last_edit};
+use crate::cache::policies::{Connection, Direction, number_of};
+use crate::cache::{CREATED, Item, World, last_edit};
+use crate::heuristics::address::{self, Address, addresses};
+use crate::heuristics::pod::Container;
+use crate::heuristics::{Fields, is_typo, near_miss, only, pairs, selects, some_of};
 
 /// A line of a caller's log that tells of a call that failed.
 pub(super) struct Call<'a> {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use argus_core::{Finding, Subject};
 
 use super::{Case, Diagnosis, Scene, Verdict, as_reported, diagnose};
+use crate::cache::{Item, World};
 use crate::detectors::is_pending;
-use crate::seeing::{Item, World};
 
 /// One root cause, and every case that it explains. The first is the one that was diagnosed.
 pub(crate) struct Group<'a> {

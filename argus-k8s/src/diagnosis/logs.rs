@@ -4,11 +4,11 @@ use argus_core::{Value, excerpt};
 
 use super::scene::Patient;
 use super::{Diagnosis, access, budgets, configuration, dependencies};
+use crate::heuristics::Fields;
+use crate::heuristics::address::addresses;
+use crate::heuristics::clue::{Clue, clue_in, is_bad_news, words};
+use crate::heuristics::pod::{Container, containers};
 use crate::privacy::{WITHHELD, names_a_secret};
-use crate::reading::Fields;
-use crate::reading::address::addresses;
-use crate::reading::clue::{Clue, clue_in, is_bad_news, words};
-use crate::reading::pod::{Container, containers};
 
 /// How many lines of bad news, from the last, may hold the cause.
 const LINES_CHECKED: usize = 4;

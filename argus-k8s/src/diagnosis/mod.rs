@@ -28,10 +28,10 @@ pub(crate) use scene::{LogKey, Scene};
 pub(crate) use workload::is_held_back;
 
 use crate::Action;
+use crate::cache::{Item, World};
 use crate::detectors::{began_at, is_judged_by_state};
-use crate::reading::Fields;
-use crate::reading::pod::WORKLOADS;
-use crate::seeing::{Item, World};
+use crate::heuristics::Fields;
+use crate::heuristics::pod::WORKLOADS;
 
 /// An object, with the findings on it, on its parts and on their events.
 pub(crate) struct Case<'a> {

@@ -6,9 +6,9 @@ use super::logs::add_log;
 use super::scene::Patient;
 use super::{Diagnosis, change};
 use crate::Action;
-use crate::reading::clue::is_bad_news;
-use crate::reading::pod::{Container, containers};
-use crate::reading::{Fields, event_series, only, some_of};
+use crate::heuristics::clue::is_bad_news;
+use crate::heuristics::pod::{Container, containers};
+use crate::heuristics::{Fields, event_series, only, some_of};
 
 pub(super) fn readiness(patient: &Patient<'_>, container: Container<'_>) -> Diagnosis {
     let is_starting = container.status.at("started").as_bool() == Some(false);

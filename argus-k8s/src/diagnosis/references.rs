@@ -2,8 +2,8 @@
 
 use super::{Diagnosis, change};
 use crate::Action;
-use crate::reading::{Fields, near_miss, only, path};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::{Fields, near_miss, only, path};
 
 /// Adds the fix, if the field at fault names what does not exist and one object is plainly meant.
 pub(super) fn correct(found: &mut Diagnosis, holder: &Item, world: &World) {

@@ -5,9 +5,9 @@ use std::time::Duration;
 use argus_core::{Change, Timestamp, Value};
 
 use super::{Diagnosis, Scene};
-use crate::reading::Fields;
-use crate::reading::path::{differences, tell};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::Fields;
+use crate::heuristics::path::{differences, tell};
 use crate::{Action, privacy};
 
 const RECENT: Duration = Duration::from_secs(86_400);

@@ -7,10 +7,10 @@ use std::time::Duration;
 use argus_core::{Subject, Timestamp, Value};
 use argus_watch::Redactor;
 
+use crate::cache::{Item, World};
+use crate::heuristics::Fields;
+use crate::heuristics::pod::{Container, WORKLOADS, spec_path};
 use crate::privacy;
-use crate::reading::Fields;
-use crate::reading::pod::{Container, WORKLOADS, spec_path};
-use crate::seeing::{Item, World};
 
 /// One run of one container.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

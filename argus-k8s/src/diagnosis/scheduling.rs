@@ -8,10 +8,10 @@ use argus_incident::Edit;
 use super::scene::Patient;
 use super::{Diagnosis, change, storage};
 use crate::Action;
-use crate::reading::path::{self, join};
-use crate::reading::pod::containers;
-use crate::reading::{Fields, is_typo, only, quantity, selects, some_of};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::path::{self, join};
+use crate::heuristics::pod::containers;
+use crate::heuristics::{Fields, is_typo, only, quantity, selects, some_of};
 
 /// What the scheduler's message says, the field that it is about, and what to do.
 const CONSTRAINTS: [(&str, &str, &str); 6] = [

@@ -4,11 +4,11 @@ use argus_core::{Change, Finding, Subject, Value};
 
 use super::{Case, Diagnosis, Scene, Verdict, as_reported, change, unless_only_events};
 use crate::Action;
-use crate::reading::address::{Address, configured};
-use crate::reading::path::{self, join};
-use crate::reading::pod::{WORKLOADS, containers, pod_labels};
-use crate::reading::{Fields, is_typo, only, pairs, selects, some_of};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::address::{Address, configured};
+use crate::heuristics::path::{self, join};
+use crate::heuristics::pod::{WORKLOADS, containers, pod_labels};
+use crate::heuristics::{Fields, is_typo, only, pairs, selects, some_of};
 
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
     let (service, world) = (case.holder.body(), scene.world);

@@ -7,8 +7,8 @@ use argus_core::{Value, excerpt};
 use super::scene::Patient;
 use super::{Diagnosis, change, quoted_after};
 use crate::Action;
-use crate::reading::pod::Container;
-use crate::reading::{Fields, event_series, is_typo, only, some_of};
+use crate::heuristics::pod::Container;
+use crate::heuristics::{Fields, event_series, is_typo, only, some_of};
 
 const SLOW_START: Duration = Duration::from_secs(900);
 

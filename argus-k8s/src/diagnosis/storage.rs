@@ -4,8 +4,8 @@ use argus_core::{Value, excerpt};
 
 use super::scene::Patient;
 use super::{Case, Diagnosis, Scene, Verdict, unless_only_events};
-use crate::reading::{Fields, some_of};
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::{Fields, some_of};
 
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
     let (world, claim) = (scene.world, case.holder.body());

@@ -8,10 +8,10 @@ use super::{
     scheduling, starting, unless_only_events,
 };
 use crate::Action;
+use crate::cache::{Item, World};
 use crate::detectors::is_pending;
-use crate::reading::Fields;
-use crate::reading::pod::containers;
-use crate::seeing::{Item, World};
+use crate::heuristics::Fields;
+use crate::heuristics::pod::containers;
 
 /// From the most telling to the least.
 const POD_RULES: [&str; 7] = [

@@ -13,8 +13,8 @@ use argus_incident::Unseen;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
 use serde_json::Value as Json;
 
+use crate::cache::{Served, Update, trimmed};
 use crate::cluster::Identity;
-use crate::seeing::{Served, Update, trimmed};
 use crate::{Access, ClusterError};
 use documents::Contents;
 pub use snapshot::snapshot;

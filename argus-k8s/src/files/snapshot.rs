@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::log_key;
-use crate::reading::pod::containers;
-use crate::seeing::Served;
+use crate::cache::Served;
+use crate::heuristics::pod::containers;
 use crate::{Cluster, ClusterError, Observer, privacy};
 
 pub(super) const FORMAT: u64 = 1;

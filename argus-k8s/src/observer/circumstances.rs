@@ -7,9 +7,9 @@ use argus_core::{Subject, Timestamp};
 use argus_incident::{Circumstances, Edit, Pods};
 
 use super::Observer;
+use crate::cache::{CREATED, Item};
 use crate::diagnosis::{Group, Revisions, config_maps_of};
-use crate::reading::Fields;
-use crate::seeing::{CREATED, Item};
+use crate::heuristics::Fields;
 
 const SHORTLY: Duration = Duration::from_secs(3600);
 /// Times in the API are whole seconds.

@@ -6,10 +6,10 @@ use argus_core::{Finding, Forensics, Link, RootCause, Subject, excerpt};
 use argus_incident::{Fault, Symptom};
 
 use super::Observer;
+use crate::cache::Item;
 use crate::diagnosis::{Group, LogKey, Scene, group};
-use crate::reading::pod::{WORKLOADS, containers};
+use crate::heuristics::pod::{WORKLOADS, containers};
 use crate::remedy::{Adviser, exported_applications, foreign_application};
-use crate::seeing::Item;
 
 const MOST_SYMPTOMS: usize = 20;
 

@@ -3,8 +3,8 @@
 use argus_core::{Subject, Timestamp};
 
 use crate::Cluster;
+use crate::cache::Watches;
 use crate::files::Dump;
-use crate::seeing::Watches;
 
 pub(crate) enum Feed {
     Live(Box<Cluster>, Watches),

@@ -15,12 +15,12 @@ use argus_watch::{Options, Redactor, Roster};
 use futures::StreamExt;
 use tokio::time::{Instant, timeout, timeout_at};
 
+use crate::cache::{Probes, Watches, World};
 use crate::cluster::Identity;
 use crate::diagnosis::LogKey;
 use crate::files::Dump;
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 use crate::repository::Sources;
-use crate::seeing::{Probes, Watches, World};
 use crate::{Action, Cluster, ClusterError, detectors, now};
 use circumstances::Recent;
 use feed::Feed;
@@ -190,7 +190,7 @@ impl Observer {
 
     /// Learns which of the Secrets that Ingresses name are missing.
     async fn check_secrets(&mut self) {
-        let named = |ingress: &crate::seeing::Item| -> Vec<Subject> {
+        let named = |ingress: &crate::cache::Item| -> Vec<Subject> {
             let (body, namespace) = (ingress.body(), ingress.subject.namespace.as_deref());
             let names = body.at("spec.tls").items().map(|entry| entry.text("secretName"));
             let is_a_name = |name: &&str| {

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::Observer;
 use crate::ClusterError;
-use crate::reading::some_of;
+use crate::heuristics::some_of;
 
 /// The state of one pass. What has only just gone wrong is watched for the sustain period, to see
 /// whether it lasts.

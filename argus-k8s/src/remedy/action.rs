@@ -3,10 +3,10 @@
 use argus_core::{Basis, Change, Plan, Reversibility, Risk, Subject, Value, excerpt};
 
 use crate::ClusterError::{self, NoPlan};
+use crate::cache::{Item, World, version_of};
 use crate::diagnosis::Revisions;
-use crate::reading::Fields;
-use crate::reading::path::{self, short};
-use crate::seeing::{Item, World, version_of};
+use crate::heuristics::Fields;
+use crate::heuristics::path::{self, short};
 
 pub(super) const REPLACE_POD: &str = "replace_pod";
 /// A plan that ends in this sentence may do what it says. The summary is part of what is signed.

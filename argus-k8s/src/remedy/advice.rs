@@ -6,10 +6,10 @@ use argus_watch::{Redactor, Repository};
 
 use super::action::{AND_STUCK_PODS, REPLACE_POD};
 use super::route::{Routing, decide};
+use crate::cache::{Item, World};
 use crate::diagnosis::{Diagnosis, is_held_back};
-use crate::reading::path;
+use crate::heuristics::path;
 use crate::repository::Sources;
-use crate::seeing::{Item, World};
 use crate::{Action, privacy};
 
 pub(crate) struct Adviser<'a> {

@@ -3,7 +3,7 @@
 use argus_core::Value;
 use argus_incident::Reconciler;
 
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 /// One entry for each source that makes manifests. That of a chart whose values are in another
 /// repository names that repository.

@@ -14,8 +14,8 @@ use argus_incident::{
 use super::action::REPLACE_POD;
 use super::in_place::{has_old_values, holds, is_untouched, staleness};
 use super::route::{Routing, decide};
+use crate::cache::version_of;
 use crate::repository::{Forge, ForgeError};
-use crate::seeing::version_of;
 use crate::{ClusterError, Observer, Powers, now};
 
 const FORGE_PATIENCE: Duration = Duration::from_secs(300);

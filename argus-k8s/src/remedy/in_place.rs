@@ -7,8 +7,8 @@ use argus_incident::Approved;
 use serde_json::json;
 
 use super::action::{AND_STUCK_PODS, REPLACE_POD, is_editable};
-use crate::reading::{Fields, path};
-use crate::seeing::version_of;
+use crate::cache::version_of;
+use crate::heuristics::{Fields, path};
 use crate::{Action, ClusterError, Observer};
 
 impl Remediation for Observer {
@@ -60,7 +60,7 @@ pub(super) fn holds(plan: &Plan, live: &Value) -> bool {
 
 /// The API server writes `1024Mi` as `1Gi`.
 pub(crate) fn is_equivalent(field: &str, a: &Value, b: &Value) -> bool {
-    let quantity = crate::reading::quantity;
+    let quantity = crate::heuristics::quantity;
     a == b || field.contains("resources.") && quantity(a).is_some() && quantity(a) == quantity(b)
 }
 

@@ -7,8 +7,8 @@ use argus_incident::{Reconciler, Route, SourceEdit};
 use argus_watch::Repository;
 
 use super::argo;
-use crate::reading::Fields;
-use crate::seeing::{Item, World};
+use crate::cache::{Item, World};
+use crate::heuristics::Fields;
 
 const ARGO: &str = "argoproj.io";
 const FLUX_HELM: &str = "helm.toolkit.fluxcd.io";

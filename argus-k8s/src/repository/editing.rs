@@ -5,7 +5,7 @@ use std::ops::Range;
 use argus_core::{Change, Value};
 use yamlpath::{Component, Document, Route};
 
-use crate::reading::path::{self, Level, differences};
+use crate::heuristics::path::{self, Level, differences};
 
 /// The place and content of each document. One that is not YAML is null.
 pub(super) fn documents(text: &str) -> Vec<(Range<usize>, Value)> {

@@ -11,7 +11,7 @@ use reqwest::{Method, RequestBuilder, Url};
 use serde_json::json;
 
 use super::wire::Wire;
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 const LARGEST_FILE: i64 = 1 << 20;
 

@@ -7,8 +7,8 @@ use argus_incident::SourceEdit;
 
 use super::Files;
 use super::editing::documents;
-use crate::reading::path::{self, join};
-use crate::reading::{Fields, only};
+use crate::heuristics::path::{self, join};
+use crate::heuristics::{Fields, only};
 use crate::remedy::{Source, is_equivalent};
 
 pub(super) fn is_kustomization(path: &str) -> bool {

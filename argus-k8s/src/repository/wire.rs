@@ -10,7 +10,7 @@ use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder, Url};
 
 use super::ForgeError;
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 use crate::{cause_of, now};
 
 const MOST_ANSWERS: usize = 200;

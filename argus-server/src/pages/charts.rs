@@ -5,7 +5,7 @@ use argus_incident::Period;
 use argus_store::Stats;
 use askama::Template;
 
-use super::say;
+use super::wording;
 
 /// The least distance between the names of two releases.
 const ROOM_FOR_A_NAME: f64 = 36.0;
@@ -40,21 +40,21 @@ impl Chart {
         releases: &[Stats],
     ) -> Self {
         let rate = |period: &Period| period.failed as f64 / period.runs.max(1) as f64;
-        Self { tone: "critical", ..Self::new(title, periods, releases, rate, say::percent) }
+        Self { tone: "critical", ..Self::new(title, periods, releases, rate, wording::percent) }
     }
 
     /// Tokens stand in for the cost where no model has a price.
     pub(super) fn cost(periods: &[Period], releases: &[Stats]) -> Self {
         if periods.iter().any(|period| period.mean_cost_usd.is_some()) {
             let cost = |period: &Period| period.mean_cost_usd.unwrap_or_default();
-            return Self::new("mean cost", periods, releases, cost, say::money);
+            return Self::new("mean cost", periods, releases, cost, wording::money);
         }
-        let said = |tokens: &f64| say::number(tokens.round() as u64);
+        let said = |tokens: &f64| wording::number(tokens.round() as u64);
         Self::new("mean tokens", periods, releases, |period| period.mean_tokens, said)
     }
 
     pub(super) fn latency(periods: &[Period], releases: &[Stats]) -> Self {
-        Self::new("mean time", periods, releases, |period| period.mean_ms, say::duration)
+        Self::new("mean time", periods, releases, |period| period.mean_ms, wording::duration)
     }
 
     pub(super) fn has_bars(&self) -> bool {
@@ -75,9 +75,9 @@ impl Chart {
             height: height(measure(period), top),
             label: format!(
                 "{} UTC: {}, in {}",
-                say::minute(&period.from),
+                wording::minute(&period.from),
                 said(&measure(period)),
-                say::count(period.runs, "run")
+                wording::count(period.runs, "run")
             ),
         };
         let runs: u64 = periods.iter().map(|period| period.runs).sum();
@@ -91,7 +91,7 @@ impl Chart {
             bars: periods.iter().enumerate().filter(|(_, it)| it.runs > 0).map(bar).collect(),
             width: step * 0.8,
             releases: marks(releases, start, end),
-            dates: [start, end].map(|time| say::minute(&time)),
+            dates: [start, end].map(|time| wording::minute(&time)),
         }
     }
 }
@@ -113,7 +113,7 @@ fn marks(releases: &[Stats], start: Timestamp, end: Timestamp) -> Vec<(f64, Stri
         let x = 100.0 * release.began_at.since(start).div_duration_f64(end.since(start));
         let has_room = last_named - x >= ROOM_FOR_A_NAME;
         last_named = if has_room { x } else { last_named };
-        (x, say::release(release.group.as_deref().unwrap_or_default()).to_owned(), has_room)
+        (x, wording::release(release.group.as_deref().unwrap_or_default()).to_owned(), has_room)
     };
     releases.iter().filter(|release| (start..end).contains(&release.began_at)).map(mark).collect()
 }

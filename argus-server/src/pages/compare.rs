@@ -9,7 +9,7 @@ use axum::extract::Query;
 use axum::response::Html;
 
 use super::query::Choices;
-use super::{Frame, given, say};
+use super::{Frame, given, wording};
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};
 use crate::{Shared, blocking};

@@ -9,7 +9,7 @@ use askama::Template;
 use askama::filters::Safe;
 
 use super::values::{Shown, Values};
-use super::{markdown, say};
+use super::{markdown, wording};
 
 /// The most messages in a round that counts as repeated.
 const LONGEST_ROUND: usize = 3;

@@ -11,7 +11,7 @@ use axum::response::{Html, IntoResponse, Redirect};
 use serde::Deserialize;
 
 use super::charts::Chart;
-use super::{Frame, as_typed, outage, say};
+use super::{Frame, as_typed, outage, wording};
 use crate::Shared;
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};

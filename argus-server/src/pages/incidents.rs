@@ -8,7 +8,7 @@ use axum::extract::Query;
 use axum::response::{Html, IntoResponse, Redirect};
 
 use super::query::Choices;
-use super::{Frame, PAGE, Pager, link, say, window};
+use super::{Frame, PAGE, Pager, link, window, wording};
 use crate::Shared;
 use crate::api::Caller;
 use crate::failure::Reply;

@@ -3,7 +3,7 @@
 use askama::filters::Safe;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::say::escaped;
+use super::wording::escaped;
 
 pub(super) fn render(text: &str) -> Safe<String> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;

@@ -12,11 +12,11 @@ pub(crate) mod overview;
 mod query;
 pub(crate) mod run;
 pub(crate) mod runs;
-mod say;
 pub(crate) mod session;
 mod steps;
 pub(crate) mod thread;
 mod values;
+mod wording;
 
 use askama::Template;
 use axum::http::StatusCode;

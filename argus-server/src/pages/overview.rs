@@ -14,7 +14,7 @@ use axum::response::Html;
 
 use super::charts::{self, Chart};
 use super::query::Choices;
-use super::{Frame, compare, link, say};
+use super::{Frame, compare, link, wording};
 use crate::Shared;
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::conversation::{Conversation, Stretch, result_of};
 use super::drawing::Drawing;
 use super::values::{self, Shown, Values};
-use super::{Frame, Pager, as_typed, given, in_a_path, page_number, say, steps};
+use super::{Frame, Pager, as_typed, given, in_a_path, page_number, steps, wording};
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};
 use crate::{Shared, blocking};
@@ -235,11 +235,11 @@ impl<'a> Page<'a> {
         let failed_requests = self.http_of(step).iter().filter(|(_, it)| has_failed(it)).count();
         let failed_calls = step.calls.iter().filter(|call| call.error.is_some()).count();
         let is_unfinished = self.drawing.is_some() && step.status != Status::Completed;
-        say::listed([
+        wording::listed([
             is_unfinished.then(|| step.status.to_string()),
-            (step.calls.len() > 1).then(|| say::count(step.calls.len(), "call")),
-            (failed_calls > 0).then(|| say::count(failed_calls, "failed call")),
-            (failed_requests > 0).then(|| say::count(failed_requests, "failed HTTP request")),
+            (step.calls.len() > 1).then(|| wording::count(step.calls.len(), "call")),
+            (failed_calls > 0).then(|| wording::count(failed_calls, "failed call")),
+            (failed_requests > 0).then(|| wording::count(failed_requests, "failed HTTP request")),
         ])
     }
 

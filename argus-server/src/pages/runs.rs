@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect};
 
 use super::query::Choices;
-use super::{Frame, PAGE, Pager, say, window};
+use super::{Frame, PAGE, Pager, window, wording};
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};
 use crate::{Shared, blocking};

@@ -49,7 +49,7 @@ fn growth(old: &Value, new: &Value) -> Option<(String, Value)> {
     let are_lists = old.kind() == Kind::List && new.kind() == Kind::List;
     (are_lists && old.items().zip(new.items()).all(|(a, b)| a.is(b) || a == b)).then(|| {
         let added = (old.len()..new.len()).filter_map(|at| new.item(at).cloned());
-        (format!("the {}", super::say::count(old.len(), "item")), Value::list(added))
+        (format!("the {}", super::wording::count(old.len(), "item")), Value::list(added))
     })
 }
 

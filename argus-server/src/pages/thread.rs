@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::conversation::{Conversation, Stretch};
 use super::values::Values;
-use super::{Frame, Pager, page_number, say};
+use super::{Frame, Pager, page_number, wording};
 use crate::Shared;
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};

@@ -62,9 +62,9 @@ pub(super) fn watch(
     };
     let mut powers = Powers::new(verifier, args.grace);
     powers.may_write = args.allow_writes;
-    let chores = pool
+    let jobs = pool
         .as_ref()
-        .map(|pool| argus_server::Chores::for_incidents(pool.clone(), &options))
+        .map(|pool| argus_server::BackgroundJobs::for_incidents(pool.clone(), &options))
         .transpose()?;
     remark(&format!(
         "watching, {}; `argus incidents list` shows what is open",
@@ -73,7 +73,7 @@ pub(super) fn watch(
     // Database and HTTP clients that block must be dropped outside the runtime, so `hub` outlives it.
     let mut agent = Agent::new(observer, hub.clone(), powers);
     let work = async {
-        chores.map(|chores| tokio::spawn(chores.run()));
+        jobs.map(|jobs| tokio::spawn(jobs.run()));
         let (mut obstacles, mut told) = (Vec::new(), (now(), BTreeMap::new()));
         loop {
             let standing = agent.turn().await;

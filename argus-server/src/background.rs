@@ -16,7 +16,7 @@ const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Sends notices and has incidents investigated. In a server, it also analyses traces,
 /// compares releases and drops old runs.
-pub struct Chores {
+pub struct BackgroundJobs {
     pool: Arc<Pool>,
     model: Option<Model>,
     webhook: Option<String>,
@@ -25,7 +25,7 @@ pub struct Chores {
     pub(crate) app: Option<Arc<App>>,
 }
 
-impl Chores {
+impl BackgroundJobs {
     /// What a process that keeps incidents must do.
     pub fn for_incidents(pool: Arc<Pool>, options: &Options) -> Result<Self, ServerError> {
         Ok(Self {

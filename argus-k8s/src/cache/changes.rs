@@ -8,9 +8,9 @@ use argus_incident::Edit;
 use argus_watch::Redactor;
 
 use super::{DIGESTS, Item};
+use crate::heuristics::path::{self, differences};
+use crate::heuristics::{Fields, some_of};
 use crate::privacy;
-use crate::reading::path::{self, differences};
-use crate::reading::{Fields, some_of};
 
 pub(crate) const CREATED: &str = "was created";
 const TRACKED: [&str; 20] = [

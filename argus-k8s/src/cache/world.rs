@@ -11,8 +11,8 @@ use super::discovery::Served;
 use super::{Item, Update};
 use crate::ClusterError;
 use crate::cluster::Identity;
-use crate::reading::pod::{WORKLOADS, pod_labels};
-use crate::reading::{Fields, event_series, selects};
+use crate::heuristics::pod::{WORKLOADS, pod_labels};
+use crate::heuristics::{Fields, event_series, selects};
 
 /// Those that kubectl takes.
 const SHORT_NAMES: [(&str, &str); 16] = [

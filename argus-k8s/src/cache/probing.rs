@@ -7,7 +7,7 @@ use argus_watch::Roster;
 
 use super::neighbours::with_neighbours;
 use super::{Item, Update, World};
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 const MOST_FINDINGS: usize = 50;
 

@@ -5,8 +5,8 @@ use std::net::Ipv4Addr;
 use argus_core::Value;
 
 use super::{Item, World};
-use crate::reading::pod::containers;
-use crate::reading::{Fields, matches_selector};
+use crate::heuristics::pod::containers;
+use crate::heuristics::{Fields, matches_selector};
 
 /// Their rules add to those of the standard kind, and are not read.
 const OTHER_KINDS: [&str; 5] = [

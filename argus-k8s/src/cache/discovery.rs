@@ -7,7 +7,7 @@ use argus_incident::Unseen;
 use futures::StreamExt;
 use kube::api::ApiResource;
 
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 use crate::{Cluster, ClusterError};
 
 /// Secrets are never read. The others change all the time, or repeat what another kind says.

@@ -7,7 +7,7 @@ use argus_core::{Subject, Value};
 use kube::api::{ApiResource, DynamicObject};
 use serde_json::Value as Json;
 
-use crate::reading::Fields;
+use crate::heuristics::Fields;
 
 /// Where a ConfigMap has a hash of each value, which is enough to say which one has changed.
 pub(crate) const DIGESTS: &str = "digests";
