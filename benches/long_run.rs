@@ -29,7 +29,8 @@ fn main() {
     for calls in [250, 500, 1000, 2000, 4000] {
         let bytes = transcript(calls);
         let pass = || {
-            let (began, mut found) = (Instant::now(), Vec::new());
+            let began = Instant::now();
+            let mut found = Vec::new();
             Importer::default().read(&bytes[..], &mut |transcript| found.push(transcript)).unwrap();
             let stored = argus_store::pack(&watch.analyse(found.remove(0))).unwrap();
             (began.elapsed(), stored.len())

@@ -20,7 +20,8 @@ fn builtin() -> Vec<Box<dyn Detector>> {
 }
 
 fn each_detector(criterion: &mut Criterion) {
-    let (mut group, run) = (criterion.benchmark_group("detector"), workload::run(STEPS, SMALL));
+    let mut group = criterion.benchmark_group("detector");
+    let run = workload::run(STEPS, SMALL);
     group.throughput(Throughput::Elements(STEPS as u64));
     for detector in builtin() {
         group.bench_function(&*detector.rules()[0].kind, |bench| {
@@ -31,7 +32,8 @@ fn each_detector(criterion: &mut Criterion) {
 
 /// Every pass gets new steps, so that no digest has been computed before.
 fn whole_set(criterion: &mut Criterion) {
-    let (mut group, detectors) = (criterion.benchmark_group("all"), builtin());
+    let mut group = criterion.benchmark_group("all");
+    let detectors = builtin();
     assert!(detect(&detectors, &workload::run(STEPS, SMALL)).is_empty(), "it must be healthy");
     let cases = [
         ("100_steps", 100, SMALL, Throughput::Elements(100)),
@@ -47,7 +49,8 @@ fn whole_set(criterion: &mut Criterion) {
 }
 
 fn vitals(criterion: &mut Criterion) {
-    let (mut monitor, mut step) = (Monitor::default(), 0);
+    let mut monitor = Monitor::default();
+    let mut step = 0;
     criterion.bench_function("vitals/step", |bench| {
         bench.iter(|| {
             step += 1;
@@ -63,7 +66,8 @@ fn vitals(criterion: &mut Criterion) {
 
 fn forensics(criterion: &mut Criterion) {
     let mut recording = Watch::new(Options::default()).unwrap().start(Run::default());
-    let (mut steps, mut ending) = (workload::run(STEPS, SMALL).steps, Ending::new(Status::Failed));
+    let mut steps = workload::run(STEPS, SMALL).steps;
+    let mut ending = Ending::new(Status::Failed);
     ending.error = Some(Failure::new("KeyError", "'total'"));
     steps[STEPS - 1].error.clone_from(&ending.error);
     steps.into_iter().for_each(|step| recording.record(step, Timestamp::default()));
@@ -77,8 +81,8 @@ fn linked_and_loaded(criterion: &mut Criterion) {
     // Cargo builds both forms of a dependency, and puts them beside this program.
     let file =
         std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}leaks{DLL_SUFFIX}"));
-    let (linked, loaded) =
-        (leaks::Leaks::default(), Plugin::load(&file, |_| None).unwrap().detectors());
+    let linked = leaks::Leaks::default();
+    let loaded = Plugin::load(&file, |_| None).unwrap().detectors();
     let mut group = criterion.benchmark_group("plugin");
     group.throughput(Throughput::Elements(STEPS as u64));
     for documents in [0_u64, 100_000] {

@@ -76,7 +76,8 @@ fn script_of(run: &Run, root: &Path) -> Option<(usize, Source)> {
 }
 
 fn command_of(run: &Run, root: &Path) -> Option<Vec<String>> {
-    let (mut words, (at, script)) = (recorded_words(run), script_of(run, root)?);
+    let mut words = recorded_words(run);
+    let (at, script) = script_of(run, root)?;
     let runner = Path::new(words.first()?).file_name()?.to_str()?.to_owned();
     match (runner.as_str(), at) {
         ("python", 2) if words[1] == "-m" => {}

@@ -57,7 +57,8 @@ impl Source {
     /// from another machine has another root, so each ending of the path is tried, longest first.
     pub(crate) fn at(location: &str, root: &Path) -> Option<Self> {
         let (file, line) = location.rsplit_once(':')?;
-        let (root, parts) = (root.canonicalize().ok()?, Vec::from_iter(file.split(['/', '\\'])));
+        let root = root.canonicalize().ok()?;
+        let parts = Vec::from_iter(file.split(['/', '\\']));
         let mut endings = (0..parts.len().min(64)).map(|start| parts[start..].join("/"));
         let path = endings.find_map(|ending| {
             let whole = root.join(ending).canonicalize().ok()?;
@@ -72,7 +73,8 @@ impl Source {
 
     /// The lines around the place, numbered, with the place marked.
     fn excerpt(&self) -> String {
-        let (mut excerpt, mut is_secret) = (String::new(), false);
+        let mut excerpt = String::new();
+        let mut is_secret = false;
         for (text, at) in self.text.lines().zip(1_usize..self.line.saturating_add(AROUND + 1)) {
             let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_');
             is_secret |= names.any(|name| name == "auth" || names_a_secret(name));
@@ -124,7 +126,8 @@ impl Source {
 
 /// Code gives a secret its value in more ways than data does, so every text on the line goes.
 fn without_literals(line: &str) -> String {
-    let (mut kept, mut rest) = (String::new(), line);
+    let mut kept = String::new();
+    let mut rest = line;
     while let Some(start) = rest.find(['"', '\'', '`']) {
         let (before, quoted) = rest.split_at(start);
         let (quote, inside) = quoted.split_at(1);

@@ -40,7 +40,8 @@ proptest! {
 
     #[test]
     fn each_version_of_a_text_keeps_its_content_and_digest(start in "[aé☃ ]{600,900}", edits in prop::collection::vec((0..2000_usize, 0..40_usize, "[aèé☃☄]{0,60}"), 1..12)) {
-        let (mut text, mut earlier) = (start.repeat(2), Value::NULL);
+        let mut text = start.repeat(2);
+        let mut earlier = Value::NULL;
         for (at, removed, added) in edits {
             text.replace_range(text.floor_char_boundary(at)..text.floor_char_boundary(at + removed), &added);
             let plain = Value::from(&*text);
@@ -57,7 +58,8 @@ proptest! {
 
     #[test]
     fn each_version_of_a_list_keeps_its_items(edits in prop::collection::vec((0..400_usize, 0..50_usize, prop::collection::vec(0..9_i64, 0..90)), 1..20)) {
-        let (mut items, mut list) = (Vec::<Value>::new(), Value::NULL);
+        let mut items = Vec::<Value>::new();
+        let mut list = Value::NULL;
         for (at, removed, added) in edits {
             items.splice(at.min(items.len())..items.len().min(at + removed), added.into_iter().map(Value::from));
             list = Value::list_after(&list, items.clone());

@@ -26,7 +26,8 @@ impl Origin {
     }
 
     pub(crate) fn place(self, mut finding: Finding) -> Finding {
-        (finding.node, finding.step) = (Some(self.node), Some(self.step));
+        finding.node = Some(self.node);
+        finding.step = Some(self.step);
         finding
     }
 }

@@ -37,7 +37,8 @@ pub fn in_common(failed: &[Described], others: &[Described]) -> Vec<String> {
         runs.iter().flat_map(traits_of).for_each(|name| *counts.entry(name).or_default() += 1);
         counts
     };
-    let (own, elsewhere) = (count(failed), count(others));
+    let own = count(failed);
+    let elsewhere = count(others);
     let share = |part, runs: &[Described]| Share { part, whole: runs.len() as u64 };
     let allowed = 0.01 / own.len() as f64;
     let mut found: Vec<_> = (own.iter())

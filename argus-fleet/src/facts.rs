@@ -202,7 +202,8 @@ fn is_plain(value: &Value) -> bool {
 
 /// The first 200 plain values of a run's metadata, as text. Nested ones have dotted keys.
 pub fn attributes_of(run: &RunSummary) -> BTreeMap<String, String> {
-    let (mut found, mut maps) = (BTreeMap::new(), vec![(String::new(), &run.metadata)]);
+    let mut found = BTreeMap::new();
+    let mut maps = vec![(String::new(), &run.metadata)];
     while let Some((prefix, map)) = maps.pop() {
         for (key, value) in map.entries() {
             if found.len() == MOST_ATTRIBUTES {

@@ -131,8 +131,10 @@ impl Prices {
     /// Sets the cost of the run and of each call. The run has none if it spent tokens on a model
     /// that has no price.
     pub fn apply(&self, run: &mut Run) {
-        let (mut costs, mut is_whole) = (BTreeMap::new(), true);
-        let (mut listings, mut each) = (BTreeMap::new(), Vec::new());
+        let mut costs = BTreeMap::new();
+        let mut is_whole = true;
+        let mut listings = BTreeMap::new();
+        let mut each = Vec::new();
         for (model, usage) in model_usage(run) {
             if usage.total() == 0 {
                 each.push(None);

@@ -65,7 +65,8 @@ pub(crate) fn rank_shift(before: &[f64], after: &[f64]) -> f64 {
     let equals =
         |it: f64| up_to(before, it) - below(before, it) + up_to(after, it) - below(after, it);
     let ties: f64 = before.iter().chain(after).map(|it| equals(*it).powi(2) - 1.0).sum();
-    let (pairs, all) = ((before.len() * after.len()) as f64, (before.len() + after.len()) as f64);
+    let pairs = (before.len() * after.len()) as f64;
+    let all = (before.len() + after.len()) as f64;
     let variance = pairs / 12.0 * (all + 1.0 - ties / (all * (all - 1.0)));
     if variance > 1e-6 { (wins - pairs / 2.0) / variance.sqrt() } else { 0.0 }
 }
@@ -84,11 +85,13 @@ pub fn clean_runs_to_recover(lately: Share, occurrences: u64) -> u64 {
     if lately.part < 2 {
         return CLEAN_RUNS_WITHOUT_A_RATE;
     }
-    let (failures, runs) = (lately.part - 1, lately.whole - 1);
+    let failures = lately.part - 1;
+    let runs = lately.whole - 1;
     let allowed = (0.45 / (occurrences as f64).powi(2)).min(0.05).ln();
     let is_a_surprise =
         |clean: u64| ln_binomial(runs, failures) - ln_binomial(runs + clean, failures) < allowed;
-    let (mut too_few, mut enough) = (FEWEST_CLEAN_RUNS - 1, 1 << 32);
+    let mut too_few = FEWEST_CLEAN_RUNS - 1;
+    let mut enough = 1 << 32;
     while enough - too_few > 1 {
         let middle = too_few.midpoint(enough);
         if is_a_surprise(middle) { enough = middle } else { too_few = middle }

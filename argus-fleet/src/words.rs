@@ -34,7 +34,8 @@ impl Words {
 
     fn read(&mut self, text: &str) {
         let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte);
-        let (mut read_to, mut at) = (0, 0);
+        let mut read_to = 0;
+        let mut at = 0;
         for stretch in text.as_bytes().split(|byte| !is_encoded(byte)) {
             if stretch.len() >= SHORTEST_BLOB {
                 self.read_prose(&text[read_to..at]);
@@ -50,7 +51,8 @@ impl Words {
             return;
         }
         // The word before, if it is joined to this one, and then this one from `start` on.
-        let (mut pair, mut start) = (String::new(), 0);
+        let mut pair = String::new();
+        let mut start = 0;
         let mut previous = ' ';
         for c in text.chars().chain([' ']) {
             let is_letter = c.is_alphanumeric();
@@ -108,7 +110,8 @@ pub fn words_in(text: &str) -> Vec<String> {
 
 /// The words of a run's names, metadata, messages, tool calls, input, output and alarms.
 pub fn words_of(run: &Run) -> Vec<String> {
-    let (mut words, summary) = (Words::default(), &run.summary);
+    let mut words = Words::default();
+    let summary = &run.summary;
     let cause = summary.forensics.as_ref().and_then(|found| found.root_cause.node.as_ref());
     let alarms = summary.alarms().flat_map(|alarm| [&alarm.kind, &alarm.message]);
     let names = [&summary.id, &summary.graph].into_iter().chain(&summary.thread_id).chain(cause);

@@ -6,7 +6,8 @@ use argus_fleet::Prices;
 use serde_json::json;
 
 fn cost(prices: serde_json::Value, calls: &[(&str, Usage)]) -> Option<f64> {
-    let (mut run, mut step) = (Run::default(), Step::default());
+    let mut run = Run::default();
+    let mut step = Step::default();
     for (model, usage) in calls {
         let mut call = Call::new(CallKind::Model, *model);
         call.usage = *usage;

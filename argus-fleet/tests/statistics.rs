@@ -115,7 +115,8 @@ fn a_fault_that_goes_on_is_seldom_called_over() {
             let mut rng = Rng::with_seed(seed);
             let failed: Vec<u64> = (0..3000).filter(|_| rng.f64() < rate).collect();
             let lately = &failed[failed.len().saturating_sub(50)..];
-            let (first, last) = (lately[0], lately[lately.len() - 1]);
+            let first = lately[0];
+            let last = lately[lately.len() - 1];
             let share = Share { part: lately.len() as u64, whole: last - first + 1 };
             2999 - last >= clean_runs_to_recover(share, failed.len() as u64)
         };

@@ -234,7 +234,8 @@ impl<'a> Crash<'a> {
     }
 
     fn describes(&self, value: &Value) -> bool {
-        let (class, message) = (self.error.class.as_str(), self.error.message.as_str());
+        let class = self.error.class.as_str();
+        let message = self.error.message.as_str();
         let is_quoted =
             |part: &Value| part.as_str().is_some_and(|text| message.contains(&format!("'{text}'")));
         let is_bare = |part: &Value| part.is_empty() && !part.is_null();

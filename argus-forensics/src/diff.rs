@@ -66,7 +66,8 @@ pub fn diff(a: &Run, b: &Run) -> Diff {
     let partners: Vec<_> = a.steps.iter().map(partner).collect();
     let mut pairs: Vec<_> = a.steps.iter().map(Some).zip(partners).collect();
     pairs.extend(visits.into_values().flatten().map(|step| (None, Some(step))));
-    let (in_a, in_b) = (Nesting::of(a), Nesting::of(b));
+    let in_a = Nesting::of(a);
+    let in_b = Nesting::of(b);
     pairs.sort_by_cached_key(|pair| {
         let (step, nesting) = match *pair {
             (Some(step), _) => (step, &in_a),
@@ -88,7 +89,9 @@ pub fn diff(a: &Run, b: &Run) -> Diff {
     let only_in = |one: &RunSummary, other: &RunSummary| {
         one.alarms().filter(|f| !other.alarms().any(|g| g.is_alike(f))).cloned().collect()
     };
-    let (input, a, b) = (changes(&a.input, &b.input), &a.summary, &b.summary);
+    let input = changes(&a.input, &b.input);
+    let a = &a.summary;
+    let b = &b.summary;
     Diff {
         ids: [a.id.clone(), b.id.clone()],
         input,

@@ -26,7 +26,8 @@ impl<'a> Blame<'a> {
     }
 
     pub(crate) fn of(run: &'a Run, finding: &'a Finding) -> Self {
-        let (field, message) = (finding.field.clone(), finding.message.clone());
+        let field = finding.field.clone();
+        let message = finding.message.clone();
         Self { step: flow::step_of(run, finding), field, message, finding: Some(finding) }
     }
 

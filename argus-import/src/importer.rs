@@ -109,7 +109,8 @@ fn dispatch_records(
     dispatcher: &mut Dispatcher,
     output: &mut Output<'_>,
 ) -> Result<(), ImportError> {
-    let (mut count, mut is_lines) = (0, false);
+    let mut count = 0;
+    let mut is_lines = false;
     while let Some(piece) = records.next(is_lines)? {
         // In a file of lines, the last may be still being written.
         let is_being_written = is_lines && records.is_one_line();

@@ -18,7 +18,9 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Value, serde_json::Error> {
 
 fn mended(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest, mut is_in_text) = (String::with_capacity(json.len()), json, false);
+    let mut mended = String::with_capacity(json.len());
+    let mut rest = json;
+    let mut is_in_text = false;
     while let Some(first) = rest.chars().next() {
         let not_a_number =
             || ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| rest.starts_with(word));

@@ -67,7 +67,8 @@ fn span() -> impl Strategy<Value = Json> {
 
 /// The runs that `bytes` make, as JSON.
 fn analyse(bytes: &[u8]) -> Vec<Json> {
-    let (watch, mut importer) = (Watch::new(Default::default()).unwrap(), Importer::default());
+    let watch = Watch::new(Default::default()).unwrap();
+    let mut importer = Importer::default();
     let mut found = Vec::new();
     let _ = importer.read(bytes, &mut |transcript| found.push(transcript));
     let traces = importer.traces.by_id.iter().filter_map(|(id, trace)| trace.transcript(id));

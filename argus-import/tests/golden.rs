@@ -13,7 +13,8 @@ fn verdict(trace: &Trace) -> (Vec<String>, Option<String>, u64) {
 #[test]
 fn waiting_spans_of_format_1_are_read_and_survive_being_stored_again() {
     let expected = (vec!["crash".to_owned()], Some("0000000000000003".to_owned()), 100);
-    let (mut old, mut again) = (Trace::default(), Trace::default());
+    let mut old = Trace::default();
+    let mut again = Trace::default();
     old.add_encoded(include_bytes!("golden/spans-1.json")).unwrap();
     assert_eq!(verdict(&old), expected);
     again.add_encoded(&old.encode().unwrap()).unwrap();

@@ -131,8 +131,8 @@ impl Verifier {
         cluster_id: &str,
     ) -> Result<&'a Proposal, Refusal> {
         let signed = || {
-            let (approval, proposal) =
-                (incident.approval.as_ref()?, incident.recommendation.plan.as_ref()?);
+            let approval = incident.approval.as_ref()?;
+            let proposal = incident.recommendation.plan.as_ref()?;
             let signature = Signature::from_slice(&hex::decode(&approval.signature).ok()?).ok()?;
             self.0.verify_strict(approval.message(&incident.id).as_bytes(), &signature).ok()?;
             (proposal.is_intact() && proposal.digest == approval.digest).then_some(proposal)

@@ -125,10 +125,8 @@ impl<R: Remediation<Approved = Approved>> Driver<R> {
         incident: &Incident,
         now: Timestamp,
     ) -> Result<(), DriverError<R::Error>> {
-        let (nonce, was_claimed) = (
-            incident.approval.as_ref().map(|it| it.nonce.clone()).unwrap_or_default(),
-            incident.application.is_some(),
-        );
+        let nonce = incident.approval.as_ref().map(|it| it.nonce.clone()).unwrap_or_default();
+        let was_claimed = incident.application.is_some();
         let tell = |progress: Progress| Ok(self.hub.progress(&incident.id, &progress)?);
         let refuse = |why: String, is_claimed| {
             tell(Progress::Refused {

@@ -93,8 +93,8 @@ pub async fn investigate<R: Future<Output = String> + Send>(
         Ok(Conclusion { root_cause, confidence, action }) => {
             let chosen = menu.iter().zip(1..).find(|(_, number)| action.as_u64() == Some(*number));
             found.choice = chosen.map(|(entry, _)| entry.digest.clone());
-            (found.root_cause, found.confidence) =
-                (Some(line(&root_cause)), confidence.clamp(0.0, 1.0));
+            found.root_cause = Some(line(&root_cause));
+            found.confidence = confidence.clamp(0.0, 1.0);
         }
         Err(error) => found.note = Some(line(&format!("The model gave no diagnosis: {error}."))),
     }

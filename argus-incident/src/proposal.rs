@@ -131,9 +131,11 @@ impl Proposal {
     /// The plan that takes this one back from the object's `version`.
     pub(crate) fn inverse(&self, version: &str) -> Option<Self> {
         let swap = |change: &mut Change| std::mem::swap(&mut change.old, &mut change.new);
-        let (mut plan, mut source) = (self.plan.clone(), self.source.clone());
+        let mut plan = self.plan.clone();
+        let mut source = self.source.clone();
         plan.changes.iter_mut().for_each(swap);
-        (plan.action, plan.basis.version) = ("undo".to_owned(), version.to_owned());
+        plan.action = "undo".to_owned();
+        plan.basis.version = version.to_owned();
         // It puts back values that are known to have failed, in place of ones that may work.
         plan.risk = argus_core::Risk::High;
         if let Some(source) = &mut source {

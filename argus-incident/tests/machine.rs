@@ -34,9 +34,10 @@ struct World {
 }
 
 fn fault(version: u32) -> Fault {
-    let (subject, mut basis) =
-        (Subject::object("prod", Some("shop"), "Service", "web"), Basis::default());
-    (basis.cluster_id, basis.version) = ("id".to_owned(), version.to_string());
+    let subject = Subject::object("prod", Some("shop"), "Service", "web");
+    let mut basis = Basis::default();
+    basis.cluster_id = "id".to_owned();
+    basis.version = version.to_string();
     let change = Change { field: "spec.x".to_owned(), old: "bad".into(), new: "good".into() };
     let plan = Plan::new("set", subject.clone(), basis, vec![change], Risk::Low);
     let mut fault = Fault::new("key", subject, Forensics::default());
@@ -93,7 +94,8 @@ impl World {
 
     /// An agent has claimed the approval `n0` of a plan with this route.
     fn claimed(route: Route) -> Self {
-        let (mut world, mut fault) = (Self::new(), fault(0));
+        let mut world = Self::new();
+        let mut fault = fault(0);
         let plan = fault.recommendation.plan.take().unwrap().plan;
         fault.recommendation.plan = Some(Proposal::new("Set it.".to_owned(), route, plan, None));
         world.look(Event::Seen(&fault));
@@ -103,14 +105,16 @@ impl World {
     }
 
     fn give_up(&mut self, may_have_written: bool) {
-        let (nonce, why) = ("n0".to_owned(), "It is gone.".to_owned());
+        let nonce = "n0".to_owned();
+        let why = "It is gone.".to_owned();
         let given_up =
             Progress::Refused { nonce, why, is_claimed: true, rebase_on: None, may_have_written };
         assert!(self.progress(given_up, Vec::new()));
     }
 
     fn report_a_write(&mut self) -> bool {
-        let (nonce, version) = ("n0".to_owned(), "1".to_owned());
+        let nonce = "n0".to_owned();
+        let version = "1".to_owned();
         self.progress(Progress::Applied { nonce, version, was_rehearsed: true }, Vec::new())
     }
 
@@ -146,7 +150,8 @@ impl World {
         let Ok(approved) = signer().verifier().verify(&self.incident, "id", self.now) else {
             return;
         };
-        let (plan, is_claimed) = (approved.as_ref(), self.incident.application.is_some());
+        let plan = approved.as_ref();
+        let is_claimed = self.incident.application.is_some();
         let new = if plan.changes[0].new == "good".into() { "good" } else { "bad" };
         if !(is_claimed && self.value == new) {
             if plan.basis.version != self.version.to_string() {
@@ -181,8 +186,8 @@ impl World {
 
     fn check(&mut self, has_sibling: bool) {
         let Some(proposal) = self.incident.recommendation.plan.clone() else { return };
-        let (holds, was_resolved) =
-            (proposal.plan.changes[0].new == self.value.into(), self.incident.resolution.is_some());
+        let holds = proposal.plan.changes[0].new == self.value.into();
+        let was_resolved = self.incident.resolution.is_some();
         let checked =
             Progress::Checked { plan: proposal.digest, holds, version: self.version.to_string() };
         self.progress(checked, Vec::from_iter(has_sibling.then(|| "other".to_owned())));

@@ -86,7 +86,8 @@ impl Agent {
     }
 
     async fn rest(&mut self) {
-        let (began, pace) = (Instant::now(), if self.is_busy { BUSY_PACE } else { IDLE_PACE });
+        let began = Instant::now();
+        let pace = if self.is_busy { BUSY_PACE } else { IDLE_PACE };
         self.observer.follow(BUSY_PACE).await;
         let rest = self.observer.diagnosis_took.saturating_mul(REST).min(pace);
         while began.elapsed() < if self.observer.has_news() { rest } else { pace } {

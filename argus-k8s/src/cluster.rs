@@ -224,14 +224,15 @@ impl Cluster {
         previous: bool,
     ) -> Result<String, ClusterError> {
         use futures::AsyncReadExt;
-        let (namespace, name) = (pod.namespace.as_deref().unwrap_or_default(), &pod.name);
+        let namespace = pod.namespace.as_deref().unwrap_or_default();
+        let name = &pod.name;
         let query =
             format!("container={container}&previous={previous}&tailLines=60&limitBytes=100000");
         let request =
             http::Request::get(format!("/api/v1/namespaces/{namespace}/pods/{name}/log?{query}"));
         let read = async {
-            let (request, mut bytes) =
-                (request.body(Vec::new()).map_err(kube::Error::HttpError)?, Vec::new());
+            let request = request.body(Vec::new()).map_err(kube::Error::HttpError)?;
+            let mut bytes = Vec::new();
             let client = self.client();
             let stream = client.request_stream(request).await?;
             std::pin::pin!(stream)

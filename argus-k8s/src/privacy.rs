@@ -172,7 +172,8 @@ pub(crate) fn output(
 ) -> String {
     let mut text = text.to_owned();
     for variable in container.spec.at("env").items() {
-        let (name, literal) = (variable.text("name"), variable.text("value"));
+        let name = variable.text("name");
+        let literal = variable.text("value");
         if !variable.at("valueFrom.secretKeyRef").is_null() {
             if let Ok(assignment) = Regex::new(&format!(
                 r#"({}["']?(?:\s*[=:]\s*|\s+(?:is\s+)?["']))[^\n]+"#,
@@ -186,7 +187,8 @@ pub(crate) fn output(
     }
     if is_given_secrets(pod, container) {
         let mask = |found: &Captures<'_>| {
-            let (word, has) = (&found[0], |test: fn(char) -> bool| found[0].contains(test));
+            let word = &found[0];
+            let has = |test: fn(char) -> bool| found[0].contains(test);
             let looks_random = has(|c| c.is_ascii_digit()) && has(|c| c.is_ascii_alphabetic());
             let is_its_own = pod.at("spec").any(&mut |value| value.as_str() == Some(word));
             if looks_random && !is_its_own { REDACTED.to_owned() } else { word.to_owned() }

@@ -23,8 +23,8 @@ impl Observer {
     }
 
     async fn reply(&self, tool: &str, arguments: &Json) -> Result<String, &'static str> {
-        let (world, argument) =
-            (&self.world, |name: &str| arguments[name].as_str().filter(|text| !text.is_empty()));
+        let world = &self.world;
+        let argument = |name: &str| arguments[name].as_str().filter(|text| !text.is_empty());
         let asked = if tool == "logs" { Some("Pod") } else { argument("kind") };
         let (kind, is_namespaced) = asked
             .and_then(|kind| world.kind_called(kind))

@@ -76,7 +76,8 @@ impl Client {
         question: &str,
         schema: &Json,
     ) -> Answer<T> {
-        let (mut usage, messages) = (Usage::default(), opening(instructions, question));
+        let mut usage = Usage::default();
+        let messages = opening(instructions, question);
         let format = json!({"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema": schema}});
         let mut reply = self
             .complete(json!({"messages": messages, "response_format": format}), &mut usage)
@@ -93,7 +94,8 @@ impl Client {
         usage: &mut Usage,
     ) -> Result<Message, LlmError> {
         request["model"] = self.model().into();
-        let (deadline, mut retries) = (Instant::now() + self.timeout, 0);
+        let deadline = Instant::now() + self.timeout;
+        let mut retries = 0;
         loop {
             let mut asked_pause = None;
             let adapted = self.dialect.adapt(&request);
@@ -129,7 +131,8 @@ impl Client {
     ) -> Result<Completion, LlmError> {
         let Endpoint { url, key, .. } = &self.endpoint;
         let sending = self.http.post(url.clone()).bearer_auth(key).json(request).send();
-        let (mut response, mut body) = (sending.await.map_err(unreachable)?, Vec::new());
+        let mut response = sending.await.map_err(unreachable)?;
+        let mut body = Vec::new();
         *asked_pause = retry_after(response.headers());
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             body.extend_from_slice(&chunk);

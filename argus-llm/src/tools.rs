@@ -78,8 +78,10 @@ impl Client {
         toolbox: &impl Toolbox,
         limits: Limits,
     ) -> (Answer<T>, Vec<ToolCall>) {
-        let (mut usage, mut calls) = (Usage::default(), Vec::new());
-        let (mut messages, tools) = (opening(instructions, question), toolbox.tools());
+        let mut usage = Usage::default();
+        let mut calls = Vec::new();
+        let mut messages = opening(instructions, question);
+        let tools = toolbox.tools();
         let offered: Vec<Json> =
             tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
         let conversation = async {
@@ -98,8 +100,8 @@ impl Client {
                 let echoed = asked.iter().map(|call| call.echo());
                 messages.push(json!({"role": "assistant", "content": reply.content, "tool_calls": echoed.collect::<Vec<_>>()}));
                 for call in asked {
-                    let (name, arguments) =
-                        (call.function.name.clone(), call.function.arguments.clone());
+                    let name = call.function.name.clone();
+                    let arguments = call.function.arguments.clone();
                     let reply = match serde_json::from_str(&arguments) {
                         _ if !tools.iter().any(|tool| tool.name == name) => {
                             "There is no such tool.".to_owned()

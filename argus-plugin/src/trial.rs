@@ -85,7 +85,8 @@ impl Trial {
     /// Shows it a reply in which the model asks for a tool, and then that tool's call.
     #[track_caller]
     pub fn tool(&mut self, name: &str, arguments: &str, result: &str) -> &mut Self {
-        let (id, mut call) = (format!("call_{}", self.calls), Call::new(CallKind::Tool, name));
+        let id = format!("call_{}", self.calls);
+        let mut call = Call::new(CallKind::Tool, name);
         call.arguments = parsed(arguments);
         call.result = parsed(result);
         call.asked_by = Some(self.messages);

@@ -21,7 +21,8 @@ const FIELDS: [&str; 4] = ["topic", "notes", "answer", "position"];
 fn prose(seed: usize, bytes: usize) -> String {
     let words = "the a of to and in order parcel customer refund was is sent arrived, on Monday. We our policy (see [1]) covers within days: 30".split(' ');
     let words: Vec<&str> = words.collect();
-    let (mut text, mut state) = (format!("Note {seed}:"), seed as u64);
+    let mut text = format!("Note {seed}:");
+    let mut state = seed as u64;
     while text.len() < bytes {
         state =
             state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -38,9 +39,11 @@ fn graph() -> Arc<Graph> {
         schema.fields.push(field);
     }
     let node = |name: &str| {
-        let (mut node, mut code) = (Node::default(), Code::default());
+        let mut node = Node::default();
+        let mut code = Code::default();
         code.uses = FIELDS.map(|field| (field.into(), Default::default())).into();
-        (node.name, node.code) = (name.into(), Arc::new(code));
+        node.name = name.into();
+        node.code = Arc::new(code);
         node
     };
     Arc::new(Graph::new(Arc::new(schema), NODES.map(node).into()))
@@ -49,14 +52,17 @@ fn graph() -> Arc<Graph> {
 /// A cycle of four nodes, each of which writes `bytes` of new text to the state. In each cycle a
 /// model is called, and then the tool that it asks for.
 pub fn run(steps: usize, bytes: usize) -> Run {
-    let (graph, mut run) = (graph(), Run::default());
+    let graph = graph();
+    let mut run = Run::default();
     run.summary.graph = "workload".into();
     run.summary.status = Status::Completed;
     add_message(&mut run, None, Role::User, vec![Part::text("Read the notes, page by page.")]);
     let mut state = FIELDS.map(|field| (field, Value::from(field)));
     for index in 0..steps {
-        let (node, text) = (NODES[index % NODES.len()], Value::from(prose(index, bytes)));
-        let (input, written) = (Value::map(state.clone()), 1 + index % 2);
+        let node = NODES[index % NODES.len()];
+        let text = Value::from(prose(index, bytes));
+        let input = Value::map(state.clone());
+        let written = 1 + index % 2;
         state[written].1 = text.clone();
         state[3].1 = (index as u64).into();
         let mut step =
@@ -73,7 +79,8 @@ pub fn run(steps: usize, bytes: usize) -> Run {
 
 fn call_of(step: &Step, text: Value, has_next: bool, run: &mut Run) -> Option<Call> {
     let cycle = step.index / NODES.len() as u32;
-    let (id, arguments) = (format!("call_{cycle}"), Value::map([("page", cycle.into())]));
+    let id = format!("call_{cycle}");
+    let arguments = Value::map([("page", cycle.into())]);
     let last = run.messages.len() as u32 - 1;
     let mut call = Call::new(CallKind::Tool, "look_up");
     call.reply = Some(match &*step.node {
@@ -106,7 +113,8 @@ fn call_of(step: &Step, text: Value, has_next: bool, run: &mut Run) -> Option<Ca
 }
 
 fn add_message(run: &mut Run, step: Option<&Step>, role: Role, parts: Vec<Part>) -> u32 {
-    let (index, mut message) = (run.messages.len() as u32, Message::new(role, parts));
+    let index = run.messages.len() as u32;
+    let mut message = Message::new(role, parts);
     message.index = index;
     message.follows = index.checked_sub(1);
     message.step = step.map(|step| step.index);

@@ -32,7 +32,8 @@ pub(crate) fn ask<'py>(
     arguments: &Bound<'py, PyAny>,
     watch: &Watch,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, options) = (arguments.py(), watch.0.options());
+    let py = arguments.py();
+    let options = watch.0.options();
     let arguments = depythonize(arguments)?;
     let answer = py.detach(|| match Client::open(&options.store, "", options.prices.clone())? {
         Some(client) => answer(&client, question, arguments).map(Some),

@@ -87,8 +87,10 @@ impl Watch {
         let mut walker = Walker::default();
         let mut run = argus_core::Run::default();
         let clock = (Timestamp::from(SystemTime::now()), Instant::now());
-        (run.summary.id, run.summary.job) = (id, Some(JOB.clone()));
-        (run.summary.graph, run.summary.thread_id) = (graph, thread_id);
+        run.summary.id = id;
+        run.summary.job = Some(JOB.clone());
+        run.summary.graph = graph;
+        run.summary.thread_id = thread_id;
         run.summary.started_at = clock.0;
         run.summary.metadata = walker.value(metadata);
         run.input = walker.state(input, &Value::NULL);
@@ -218,9 +220,13 @@ impl Recording {
         self.state = step.input.clone();
         step.contract = graph.and_then(|graph| Contract::new(&graph.0, &start.name));
         step.location = start.location;
-        (step.observed.withheld, step.observed.is_task) = (start.withheld, start.is_task);
-        (step.observed.defaulted, step.observed.replaced) = (start.defaulted, start.replaced);
-        (step.round, step.ancestors, step.started_at) = (start.round, start.ancestors, self.now());
+        step.observed.withheld = start.withheld;
+        step.observed.is_task = start.is_task;
+        step.observed.defaulted = start.defaulted;
+        step.observed.replaced = start.replaced;
+        step.round = start.round;
+        step.ancestors = start.ancestors;
+        step.started_at = self.now();
         let recording = self.inner.as_mut().ok_or_else(sealed)?;
         let index = recording.begin_step(step);
         if recording.should_halt() {

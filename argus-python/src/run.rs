@@ -66,7 +66,8 @@ impl Run {
 
     /// `stored_as` is its id in the store, if it is there.
     fn notice(&self, stored_as: Option<String>) -> String {
-        let (mut summary, is_stored) = (self.0.summary.clone(), stored_as.is_some());
+        let mut summary = self.0.summary.clone();
+        let is_stored = stored_as.is_some();
         summary.id = stored_as.unwrap_or_default();
         argus_forensics::notice(&summary, is_stored)
     }
@@ -116,7 +117,8 @@ impl Run {
         let py = converter.py;
         let convert = |step: &argus_core::Step| {
             let mut rest = step.clone();
-            (rest.input, rest.update) = (Value::NULL, Value::NULL);
+            rest.input = Value::NULL;
+            rest.update = Value::NULL;
             let fields = pythonize(py, &rest)?;
             fields.set_item("input", converter.convert(&step.input)?)?;
             fields.set_item("update", converter.convert(&step.update)?)?;

@@ -77,7 +77,8 @@ mod unix {
             }
             // An earlier signal was the program's own to handle.
             self.has_signal.store(false, SeqCst);
-            let (has_signal, (sender, stopped)) = (self.has_signal.clone(), mpsc::channel());
+            let has_signal = self.has_signal.clone();
+            let (sender, stopped) = mpsc::channel();
             // A flag is polled because a pipe would also carry the signals of forked children.
             let watch = move || {
                 while stopped.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {

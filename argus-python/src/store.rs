@@ -44,7 +44,8 @@ impl Store {
         runs: Vec<Py<Run>>,
         size: Option<u64>,
     ) -> (Vec<String>, Option<PyErr>) {
-        let (mut ids, is_server) = (Vec::new(), self.is_server());
+        let mut ids = Vec::new();
+        let is_server = self.is_server();
         let outcome = py.detach(|| {
             if is_server { self.send(&runs, &mut ids) } else { self.save(&runs, size, &mut ids) }
         });

@@ -71,7 +71,9 @@ pub(crate) fn add_to_step(
     let response = received.read();
     response.unread.iter().for_each(|what| recording.note_unread(what));
     let mut call = Call::new(CallKind::Model, request.model);
-    (call.tools, call.usage, call.error) = (request.tools, response.usage, response.error);
+    call.tools = request.tools;
+    call.usage = response.usage;
+    call.error = response.error;
     call.started_at = Some(time(sent.started_at));
     call.duration_ms =
         Some(time(received.ended_at).since(time(sent.started_at)).as_micros() as f64 / 1000.0);

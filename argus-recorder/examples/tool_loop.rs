@@ -14,8 +14,9 @@ use serde_json::json;
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let task = std::env::args().nth(1).ok_or("give the task as an argument")?;
-    let (model, tools, tools_url) =
-        (Client::new(), reqwest::Client::new(), std::env::var("TOOLS_URL")?);
+    let model = Client::new();
+    let tools = reqwest::Client::new();
+    let tools_url = std::env::var("TOOLS_URL")?;
     let mut request = CreateChatCompletionRequestArgs::default()
         .model("gpt-4o-mini")
         .messages([ChatCompletionRequestUserMessage::from(task).into()])
@@ -34,7 +35,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         request.messages.push(serde_json::from_value(json!(reply))?);
         for call in calls {
             let ChatCompletionMessageToolCalls::Function(call) = call else { continue };
-            let (name, arguments) = (&call.function.name, &call.function.arguments);
+            let name = &call.function.name;
+            let arguments = &call.function.arguments;
             let result = tools
                 .post(format!("{tools_url}/{name}"))
                 .body(arguments.clone())

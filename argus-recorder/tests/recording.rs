@@ -14,8 +14,8 @@ fn options(folder: &tempfile::TempDir) -> Options {
 }
 
 fn looping(recorder: &Recorder) -> AgentRun {
-    let (mut run, mut messages) =
-        (recorder.start("it"), vec![json!({"role": "user", "content": "Find it."})]);
+    let mut run = recorder.start("it");
+    let mut messages = vec![json!({"role": "user", "content": "Find it."})];
     for id in ["a", "b", "c", "d"] {
         let asks = json!([{"type": "tool_use", "id": id, "name": "find", "input": {"what": "it"}}]);
         let reply = json!({"type": "message", "role": "assistant", "content": asks, "stop_reason": "tool_use"});
@@ -57,7 +57,8 @@ fn the_options_that_turn_it_off_count() {
 
 #[test]
 fn steps_need_no_numbers_ids_or_start_times() {
-    let (watch, now) = (Watch::new(Options::default()).unwrap(), Timestamp::from_micros(1 << 50));
+    let watch = Watch::new(Options::default()).unwrap();
+    let now = Timestamp::from_micros(1 << 50);
     let quote = Value::from(json!({"quote": {"error": "connection refused"}}));
     let mut recording = watch.start(Run::default());
     let mut fetch = Step::new("fetch", Value::NULL, quote.clone());

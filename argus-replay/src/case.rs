@@ -125,7 +125,8 @@ fn invalid(place: String, why: impl ToString) -> CaseError {
 
 fn essentials(run: &Run) -> Run {
     let mut kept = Run::default();
-    let (summary, cause) = (&run.summary, run.summary.forensics.as_ref().map(|it| &it.root_cause));
+    let summary = &run.summary;
+    let cause = run.summary.forensics.as_ref().map(|it| &it.root_cause);
     kept.summary.graph.clone_from(&summary.graph);
     kept.summary.status = summary.status;
     kept.summary.detections = summary.alarms().cloned().collect();

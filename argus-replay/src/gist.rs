@@ -124,7 +124,9 @@ fn write_out(value: &Value, out: &mut String) {
 }
 
 fn glob(pattern: &[Token], sent: &[Token]) -> Option<Renamed> {
-    let (mut at, mut sent_at, mut renamed) = (0, 0, Renamed::new());
+    let mut at = 0;
+    let mut sent_at = 0;
+    let mut renamed = Renamed::new();
     // Where to go back to, to let the last hidden part take one more token.
     let mut fallback = None;
     while let Some(token) = sent.get(sent_at) {

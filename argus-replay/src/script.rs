@@ -149,7 +149,8 @@ impl Script {
             let all = request.history.iter().filter(|it| (it.role == Role::System) == is_system);
             all.flat_map(segments).collect()
         };
-        let (instructions, sent) = (said(true), said(false));
+        let instructions = said(true);
+        let sent = said(false);
         let fitting = self.waiting().filter_map(|(number, cue)| {
             let renamed = self.fit(cue, &request, &sent)?;
             Some((all_match(&self.said(cue, true), &instructions).is_none(), number, renamed))

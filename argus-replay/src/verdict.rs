@@ -135,7 +135,8 @@ fn so_far(original: &Run, replay: &Run) -> Option<Verdict> {
     let alarm = original.summary.main_alarm()?;
     let cause = original.summary.forensics.as_ref().map(|found| &found.root_cause);
     if let Some(tool) = blamed_tool(original) {
-        let (then, now) = (calls_of(original, tool), calls_of(replay, tool));
+        let then = calls_of(original, tool);
+        let now = calls_of(replay, tool);
         let blamed = then.get(blamed_visit(original, tool));
         // In a loop, the first new result is where the replay ends.
         let is_new = |(old, new): &(&&Call, &&Call)| {
@@ -195,7 +196,8 @@ fn is_reworded(old: &Call, new: &Call) -> bool {
             .map(str::to_owned)
             .collect()
     };
-    let (old, new) = (words(old), words(new));
+    let old = words(old);
+    let new = words(new);
     !old.is_empty() && old.is_subset(&new) && new.len() <= 2 * old.len()
 }
 

@@ -144,11 +144,9 @@ pub(crate) async fn admit(
 
 /// Words a refusal for whoever asked, and adds the headers that every reply has.
 pub(crate) async fn finish(request: Request, next: Next) -> Response {
-    let (uri, is_json, is_get) = (
-        request.uri().clone(),
-        ingest::http::is_json(request.headers()),
-        request.method() == Method::GET,
-    );
+    let uri = request.uri().clone();
+    let is_json = ingest::http::is_json(request.headers());
+    let is_get = request.method() == Method::GET;
     let is_grpc = ingest::grpc::is_call(request.headers());
     let is_for_programs = uri.path().starts_with("/api/") || uri.path() == "/metrics";
     let can_sign_in = is_get && !is_for_programs || is_a_link(&request);

@@ -61,7 +61,8 @@ pub(crate) fn gives_packed_run(_: &mut SchemaGenerator) -> Value {
 pub(crate) async fn document() -> Json<Value> {
     let settings = SchemaSettings::draft2020_12()
         .with(|it| it.definitions_path = "/components/schemas".into());
-    let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
+    let mut schemas = settings.into_generator();
+    let mut paths = json!({});
     for routes::Entry { route, describe, .. } in routes::all() {
         let is_api = route.path.starts_with("/api/") || crate::ingest::is_path(route.path);
         let mut operation = describe(&mut schemas);

@@ -43,7 +43,8 @@ pub fn from_arguments<R: Request>(arguments: Map<String, Json>) -> Result<R> {
 
 /// The same, where every value is text, and a list repeats its name.
 pub fn from_query<R: Request>(pairs: impl IntoIterator<Item = (String, String)>) -> Result<R> {
-    let (fields, mut arguments) = (parameters_of::<R>(), Map::new());
+    let fields = parameters_of::<R>();
+    let mut arguments = Map::new();
     for (name, text) in pairs {
         let field = fields.iter().find(|(known, ..)| *known == name);
         let kind =

@@ -41,7 +41,8 @@ pub fn compare_new_releases(store: &Store) -> Result<()> {
 fn was_rolled_back(store: &Store, graph: &str, open: &Regression) -> Result<bool> {
     let run_of = |release: &str, since, offset| {
         let mut filter = Filter::default();
-        (filter.graph, filter.release) = (Some(graph.to_owned()), Some(release.to_owned()));
+        filter.graph = Some(graph.to_owned());
+        filter.release = Some(release.to_owned());
         filter.since = since;
         match store.list(&filter, Sort::Time, Page { limit: Some(1), offset }) {
             Err(StoreError::NotFound { .. }) => Ok(None),
@@ -58,7 +59,8 @@ fn name(release: &Stats) -> &str {
 
 fn look(store: &Store, graph: &str, before: &Stats, newest: &Stats) -> Result<()> {
     let compare = |before: &str| {
-        let (before, after) = (Some(before.to_owned()), Some(name(newest).to_owned()));
+        let before = Some(before.to_owned());
+        let after = Some(name(newest).to_owned());
         Compare { before, after, graph: Some(graph.to_owned()) }.of(store)
     };
     let changes = compare(name(before))?.comparison.changes;
@@ -72,7 +74,8 @@ fn look(store: &Store, graph: &str, before: &Stats, newest: &Stats) -> Result<()
             runs: newest.runs,
             examples: worst.examples.clone(),
         };
-        let (worse, causes) = (said(|it| it.worse), said(|it| it.measure.is_likely_cause()));
+        let worse = said(|it| it.worse);
+        let causes = said(|it| it.measure.is_likely_cause());
         store.note_regression(&regression.fault(graph, &worse, &causes), &regression)?;
     }
     let own = store.regressions()?.into_iter().filter(|incident| incident.subject.name == graph);

@@ -148,7 +148,8 @@ impl Store {
                     agent.sight.covers(incident) && !same.any(|it| it.sight.covers(incident))
                 };
                 let close = |incident: &mut Incident| {
-                    let (by, reason) = (by.to_owned(), format!("Its agent was retired. {reason}"));
+                    let by = by.to_owned();
+                    let reason = format!("Its agent was retired. {reason}");
                     let event = Event::Decided { by, reason, decision: Decision::Close };
                     incident.advance(event, now()).unwrap_or_default()
                 };

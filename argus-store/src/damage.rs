@@ -36,7 +36,8 @@ impl Store {
 
     fn damaged_runs(&self) -> Result<Vec<StoreError>> {
         let sql = "SELECT id, summary, body, seq FROM runs WHERE seq > $1 ORDER BY seq LIMIT $2";
-        let (mut damage, mut after) = (Vec::new(), 0_u64);
+        let mut damage = Vec::new();
+        let mut after = 0_u64;
         loop {
             let rows = self.db.query(sql, cells![after, RUNS_AT_ONCE])?;
             let Some(last) = rows.last() else { return Ok(damage) };

@@ -51,7 +51,8 @@ impl Extract {
 }
 
 fn blamed_in(run: &RunSummary) -> Option<&str> {
-    let (alarm, root) = (run.main_alarm()?, run.forensics.as_ref().map(|it| &it.root_cause));
+    let alarm = run.main_alarm()?;
+    let root = run.forensics.as_ref().map(|it| &it.root_cause);
     let node = root.and_then(|root| root.node.as_deref()).or(alarm.node.as_deref());
     alarm.blamed_tool().or(node).map(indexed)
 }
@@ -117,7 +118,8 @@ impl Store {
         );
         self.db.execute(sql, cells![seq, words])?;
         let hashed = |name: Option<String>| name.map(|name| Value::from(name).digest() >> 24);
-        let (thread, user) = (hashed(head.thread_id.clone()), hashed(argus_fleet::user_of(head)));
+        let thread = hashed(head.thread_id.clone());
+        let user = hashed(argus_fleet::user_of(head));
         let row = |cause| cells![&head.id, cause, started_at, release, thread, user].to_vec();
         let rows: Vec<_> = causes.iter().map(row).collect();
         self.db.insert("failures", "run_id, cause, started_at, release, thread, person", &rows)

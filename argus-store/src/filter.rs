@@ -135,7 +135,8 @@ impl Store {
         let row = self.db.first(sql, cells![name, format!("{name}\u{10ffff}")])?;
         let (first, last) = row.as_ref().map_or(("", ""), |row| (row.text(0), row.text(1)));
         let is_commit = first.len() >= 40 && first.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let (what, id) = ("release", given.to_owned());
+        let what = "release";
+        let id = given.to_owned();
         match () {
             () if !name.is_empty() && (first == name || is_commit && first == last) => {
                 Ok(first.into())

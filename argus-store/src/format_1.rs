@@ -112,7 +112,8 @@ impl Store {
             recurrence.earlier_runs = old.occurrences.saturating_sub(runs);
         }
         let mut adopted = old;
-        (adopted.key, adopted.recurrence) = (key, Some(recurrence));
+        adopted.key = key;
+        adopted.recurrence = Some(recurrence);
         self.put_incident(&adopted)?;
         self.recount(&adopted.key, true)
     }
@@ -133,7 +134,9 @@ impl Store {
             let heir = self.unopened(key)?.filter(|heir| place(heir) == place(old));
             if let (Some(heir), None) = (heir, self.incident_of(key)?) {
                 let mut copy = old.clone();
-                (copy.id, copy.key, copy.recurrence) = (heir.id, heir.key, heir.recurrence);
+                copy.id = heir.id;
+                copy.key = heir.key;
+                copy.recurrence = heir.recurrence;
                 self.put_incident(&copy)?;
             }
         }

@@ -128,7 +128,8 @@ impl Store {
 
     /// Marks the cause of the run `id` a false alarm, and returns its incident.
     pub fn mark_false_alarm(&self, id: &str, by: &str, reason: &str) -> Result<Incident> {
-        let (by, reason) = (by.to_owned(), reason.to_owned());
+        let by = by.to_owned();
+        let reason = reason.to_owned();
         let event = Event::Decided { by, reason, decision: Decision::FalseAlarm };
         self.transition(|| self.incident_of_run(id), |_| Ok(event))
     }

@@ -33,7 +33,8 @@ impl Store {
         let Some(folder) = self.db.folder() else {
             return self.setting_or("signing_key", &random()?);
         };
-        let (path, key) = (folder.join(folder::SIGNING_KEY), random()?);
+        let path = folder.join(folder::SIGNING_KEY);
+        let key = random()?;
         match folder::create_private(&path) {
             Ok(mut file) => {
                 file.write_all(key.as_bytes()).and_then(|()| file.sync_all()).map(|()| key)

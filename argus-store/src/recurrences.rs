@@ -106,7 +106,8 @@ impl Store {
 
     fn count(&self, incident: &Incident, has_new_failures: bool) -> Result<Option<Count>> {
         let Some(recurrence) = &incident.recurrence else { return Ok(None) };
-        let (key, cause) = (&incident.key, &recurrence.cause);
+        let key = &incident.key;
+        let cause = &recurrence.cause;
         let mut count = Count::default();
         count.examples = self.examples_of(key)?;
         if has_new_failures {
@@ -233,14 +234,16 @@ impl Store {
         let first =
             self.failure_times(of_cause(incident), "ASC", earlier.min(FAILURES_FOR_A_RATE))?;
         let last = self.failure_times(of_cause(incident), "DESC", FAILURES_FOR_A_SURGE)?;
-        let (earlier, lately) = (self.share(cause, &first)?, self.share(cause, &last)?);
+        let earlier = self.share(cause, &first)?;
+        let lately = self.share(cause, &last)?;
         Ok(is_surge(earlier, lately).then(|| format!("from {earlier} of runs to {lately}")))
     }
 
     /// Fills in an agent's incident with its rate over time, and what its runs have in common.
     pub fn look_into(&self, incident: &mut Incident) -> Result<()> {
         let Some(recurrence) = &mut incident.recurrence else { return Ok(()) };
-        let (key, cause) = (&incident.key, &recurrence.cause);
+        let key = &incident.key;
+        let cause = &recurrence.cause;
         let during = cells![incident.first_seen, incident.last_seen];
         let others = exposed(cause)?.with("f.failing = 0 AND f.started_at BETWEEN ? AND ?", during);
         let own = "f.id IN (SELECT run_id FROM failures WHERE cause = ? ORDER BY started_at DESC LIMIT 200)";
@@ -273,7 +276,8 @@ fn of_cause(incident: &Incident) -> Conditions<'_> {
 
 /// A length of time that people count in, and that is no shorter than `least`.
 fn round_length(least: Duration) -> Duration {
-    let (lengths, day) = ([60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600], 86_400);
+    let lengths = [60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600];
+    let day = 86_400;
     let length = lengths.into_iter().find(|length| *length >= least.as_secs());
     Duration::from_secs(length.unwrap_or(least.as_secs().next_multiple_of(day)))
 }

@@ -74,8 +74,10 @@ fn summary_in(row: &Row) -> Result<RunSummary> {
 /// What a listing shows of a row whose summary cannot be read.
 fn damaged(row: &Row) -> RunSummary {
     let mut run = RunSummary::default();
-    (run.id, run.graph) = (row.text(0).to_owned(), row.text(2).to_owned());
-    (run.status, run.started_at) = (Status::Unknown, row.time(3));
+    run.id = row.text(0).to_owned();
+    run.graph = row.text(2).to_owned();
+    run.status = Status::Unknown;
+    run.started_at = row.time(3);
     run.unread.push("its record, which is damaged".to_owned());
     run
 }

@@ -203,7 +203,8 @@ impl Store {
             By::Use(_) => ("u.name, ''", Some("f.name, ''")),
             By::Attribute(_) => ("a.value, ''", None),
         };
-        let (graph, release) = (filter.graph.clone(), filter.release.clone());
+        let graph = filter.graph.clone();
+        let release = filter.release.clone();
         let of_totals =
             of_totals.filter(|_| *filter == Filter { graph, release, ..Filter::default() });
         let summed = if of_totals.is_some() { self.summed_blocks()? } else { 0 };

@@ -99,10 +99,9 @@ impl Store {
                     .to_owned(),
             );
         }
-        let (secret, sql) = (
-            new_secret()?,
-            "INSERT INTO tokens (name, hash, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-        );
+        let secret = new_secret()?;
+        let sql =
+            "INSERT INTO tokens (name, hash, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         match self.db.execute(sql, cells![name, Token::hash(&secret), json(name, token)?])? {
             0 => denied(format!("there is a token called `{name}` already; revoke it first")),
             _ => Ok(secret),

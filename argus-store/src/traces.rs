@@ -42,7 +42,8 @@ impl Store {
         self.db.saving(|| {
             let mut refused = Vec::new();
             for (SpanBatch { trace_id, spans, secret_marks, has_root, .. }, packed, run) in &encoded {
-                let (soon, later) = (now() + AFTER_ROOT, now() + quiet);
+                let soon = now() + AFTER_ROOT;
+                let later = now() + quiet;
                 let row = self.db.first(
                     "INSERT INTO traces (id, batches, size, has_root, heard_at, due_at) VALUES ($1, 1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
                      SET batches = traces.batches + 1, size = traces.size + $2, has_root = traces.has_root | $3, heard_at = $4,
@@ -87,7 +88,8 @@ impl Store {
         let sql = "SELECT id, batches FROM traces WHERE due_at <= $1 ORDER BY due_at LIMIT $2";
         let due = self.db.query(sql, cells![now(), TRACES_AT_ONCE])?;
         for trace in &due {
-            let (id, batches) = (trace.text(0), trace.number(1));
+            let id = trace.text(0);
+            let batches = trace.number(1);
             let run = analyse(id, self.spans_of(id)?)?;
             let run = run.as_ref().map(EncodedRun::new).transpose()?;
             // If more spans came, or another replica was first, this result is dropped.
@@ -103,10 +105,8 @@ impl Store {
     /// Drops the spans of analysed traces that were last heard of before `before`.
     pub(crate) fn forget_spans(&self, before: Timestamp) -> Result<()> {
         // A trace with no root yet may be a long run that is still under way.
-        let (sql, rootless) = (
-            "DELETE FROM traces WHERE due_at IS NULL AND heard_at < $1 AND (has_root = 1 OR heard_at < $2) RETURNING id",
-            now() - Duration::from_secs(86_400),
-        );
+        let sql = "DELETE FROM traces WHERE due_at IS NULL AND heard_at < $1 AND (has_root = 1 OR heard_at < $2) RETURNING id";
+        let rootless = now() - Duration::from_secs(86_400);
         self.db.transaction(|| {
             for trace in self.db.query(sql, cells![before, rootless])? {
                 self.db.execute("DELETE FROM spans WHERE trace_id = $1", cells![trace.text(0)])?;

@@ -111,7 +111,8 @@ fn a_false_alarm_hides_no_other_alarm_of_its_runs(store: Store) {
         (0..4).map(|number| {
             let mut run = failed(number, "KeyError");
             let mut other = run.summary.detections[0].clone();
-            (other.node, other.step) = (Some("ship".to_owned()), Some(1));
+            other.node = Some("ship".to_owned());
+            other.step = Some(1);
             run.summary.detections.extend((number > 0).then_some(other));
             run
         }),

@@ -164,8 +164,10 @@ fn runs_are_searched_counted_and_aged(store: Store) {
     for (id, second) in [("old", 1), ("50%\0", 2), ("new", 3)] {
         store.save(&run(id, second, Value::NULL)).unwrap();
     }
-    let (mut filter, mut keep) = (Filter::default(), Retention::default());
-    (filter.search, keep.since) = (Some("50%".to_owned()), Some(Timestamp::from_micros(2_000_000)));
+    let mut filter = Filter::default();
+    let mut keep = Retention::default();
+    filter.search = Some("50%".to_owned());
+    keep.since = Some(Timestamp::from_micros(2_000_000));
     assert_eq!(store.list(&filter, Sort::Time, Page::default()).unwrap().len(), 1);
     assert_eq!((store.prune(keep).unwrap(), store.size().unwrap().runs), (1, 2));
     let century = store
@@ -177,7 +179,8 @@ fn runs_are_searched_counted_and_aged(store: Store) {
 
 fn a_decision_is_stored_with_its_record_and_its_notice(store: Store) {
     let mut report = Report::default();
-    (report.cluster_id, report.at) = ("id".to_owned(), SystemTime::now().into());
+    report.cluster_id = "id".to_owned();
+    report.at = SystemTime::now().into();
     report.faults.push(Fault::new(
         "key",
         Subject::object("prod", None, "Node", "a"),

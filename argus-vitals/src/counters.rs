@@ -77,7 +77,8 @@ impl Counters {
         // Full coverage cannot rise, so there findings are the only progress that can show.
         if now.coverage_score >= self.resting_at + FURTHER || now.coverage_score >= 1.0 && found > 0
         {
-            (self.resting_at, self.resting_steps) = (now.coverage_score, 0);
+            self.resting_at = now.coverage_score;
+            self.resting_steps = 0;
         } else if spent > 0 || now.total_tokens == 0 {
             // Waiting costs nothing, but an agent that reports no tokens may well be spending.
             self.resting_steps += 1;

@@ -19,7 +19,8 @@ proptest! {
         let mut monitor = Monitor::default();
         for (findings, coverage, tokens, errors, sources, text) in rows {
             let mut vitals = Vitals::new(findings, coverage, tokens, errors);
-            (vitals.sources_count, vitals.unverified_sources_count) = (sources, sources);
+            vitals.sources_count = sources;
+            vitals.unverified_sources_count = sources;
             vitals.output_text = Some(text);
             let metrics = monitor.step(&vitals)?.metrics;
             prop_assert!((metrics.cv_coverage + metrics.dm_coverage + metrics.dm_findings).is_finite());
@@ -31,10 +32,14 @@ proptest! {
         changes in prop::collection::vec((0..2_u64, 0..2_u32, prop_oneof![0..4_i64, 0..40_i64, -9..1_i64]), 0..80),
         scale in 2..100_000_u64,
     ) {
-        let (mut plain, mut scaled) = (Monitor::default(), Monitor::default());
-        let (mut findings, mut covered, mut tokens) = (0, 0, 0_u64);
+        let mut plain = Monitor::default();
+        let mut scaled = Monitor::default();
+        let mut findings = 0;
+        let mut covered = 0;
+        let mut tokens = 0_u64;
         for (found, gained, spent) in changes {
-            (findings, covered) = (findings + found * u64::from(gained), covered + gained * found as u32);
+            findings = findings + found * u64::from(gained);
+            covered = covered + gained * found as u32;
             tokens = tokens.saturating_add_signed(spent);
             let verdict = |monitor: &mut Monitor, tokens| {
                 let reading = monitor.step(&Vitals::new(findings, f64::from(covered) / 100.0, tokens, 0));

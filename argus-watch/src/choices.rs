@@ -191,9 +191,11 @@ impl Detector for Chosen {
     }
 
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
-        let (mut inner, choices, subject) =
-            (self.inner.start(subject), Arc::clone(&self.choices), subject.clone());
-        let (mut labels, wanted) = (Value::NULL, self.inner.wants());
+        let mut inner = self.inner.start(subject);
+        let choices = Arc::clone(&self.choices);
+        let subject = subject.clone();
+        let mut labels = Value::NULL;
+        let wanted = self.inner.wants();
         argus_core::probe(move |now, signal, sink| {
             if let Signal::Object(object) = signal {
                 labels = object.body.at("metadata.labels").clone();

@@ -197,8 +197,8 @@ impl Checks {
 
 /// What `rules` would have raised on a stored run.
 pub fn breaches_in(run: &Run, rules: &[Expectation]) -> Vec<Finding> {
-    let (mut checks, mut findings) =
-        (Checks::new(rules, &run.summary.graph), FindingLog::default());
+    let mut checks = Checks::new(rules, &run.summary.graph);
+    let mut findings = FindingLog::default();
     // The calls of earlier turns are kept only as messages.
     let earlier = || run.messages.iter().filter(|message| message.step.is_none());
     let names: BTreeMap<_, _> =

@@ -90,14 +90,16 @@ impl Judge {
     async fn consult(&self, run: &mut Run, review: &mut Review) -> Result<Vec<String>, LlmError> {
         let limit = self.options.model_timeout();
         let client = Client::new(Endpoint::from_environment(&review.model)?, limit)?;
-        let (deadline, mut notes) = (Instant::now() + limit, Vec::new());
+        let deadline = Instant::now() + limit;
+        let mut notes = Vec::new();
         if self.options.semantic_judge {
             let (findings, note) = self.judge_steps(&client, run, review, deadline).await;
             self.add(findings, run);
             notes.extend(note);
         }
         if self.wants_explanation(run) {
-            let (record, schema) = (brief(run), schema(json!({"explanation": {"type": "string"}})));
+            let record = brief(run);
+            let schema = schema(json!({"explanation": {"type": "string"}}));
             let answer =
                 timeout_at(deadline, client.ask::<Explanation>(EXPLAIN, &record, &schema)).await;
             answer.iter().for_each(|answer| review.usage += answer.usage);
@@ -124,7 +126,8 @@ impl Judge {
                 && !step.update.is_empty()
         };
         let mut steps: Vec<&Step> = run.steps.iter().filter(has_output).collect();
-        let (total, cap) = (steps.len(), self.options.judge_max_calls as usize);
+        let total = steps.len();
+        let cap = self.options.judge_max_calls as usize;
         // Under the cap, what models wrote matters most, and the answer comes last.
         steps.sort_by_key(|step| std::cmp::Reverse((!step.calls.is_empty(), step.index)));
         let schema = &schema(
@@ -171,7 +174,8 @@ impl Judge {
     }
 
     fn add(&self, findings: Vec<Finding>, run: &mut Run) {
-        let (was_failing, mut log) = (run.summary.is_failing(), FindingLog::default());
+        let was_failing = run.summary.is_failing();
+        let mut log = FindingLog::default();
         choices::raise(&self.options, &Subject::graph(&*run.summary.graph), findings, &mut log);
         run.summary.detections.extend(log.into_findings());
         run.summary.detections.sort_by_key(|finding| finding.step.unwrap_or(u32::MAX));

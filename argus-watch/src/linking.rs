@@ -40,8 +40,9 @@ impl Detector for Named {
     }
 
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
-        let (mut inner, rules, version) =
-            (self.inner.start(subject), self.rules.clone(), self.version);
+        let mut inner = self.inner.start(subject);
+        let rules = self.rules.clone();
+        let version = self.version;
         argus_core::probe(move |now, signal, sink| {
             inner.observe(now, signal, &mut Naming { rules: &rules, version, sink });
         })

@@ -13,7 +13,8 @@ pub(crate) struct Plugins(Vec<Plugin>);
 
 impl Plugins {
     pub(crate) fn load(options: &Options) -> Result<Self, OptionsError> {
-        let (mut files, mut plugins) = (BTreeSet::new(), Vec::<Plugin>::new());
+        let mut files = BTreeSet::new();
+        let mut plugins = Vec::<Plugin>::new();
         for path in options.plugins.iter().map(Path::new) {
             if !files.insert(path.canonicalize().unwrap_or(path.to_owned())) {
                 continue;

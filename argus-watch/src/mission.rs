@@ -51,7 +51,8 @@ impl Probe for Alarms {
         self.standing.take_if(has_ended).iter().for_each(|finding| sink.clear(finding));
         if let Some((fault, why)) = alarm.filter(|_| self.standing.is_none()) {
             let mut finding = fault.rule().finding(Severity::Critical, why);
-            (finding.node, finding.step) = (Some(step.node.clone()), Some(step.index));
+            finding.node = Some(step.node.clone());
+            finding.step = Some(step.index);
             sink.raise(self.standing.insert(finding).clone());
         }
     }

@@ -32,9 +32,10 @@ impl Roster {
     pub fn agent_detectors(options: &Options) -> Vec<Box<dyn Detector>> {
         let mut settings = argus_detectors::Settings::default();
         settings.strict = options.strict;
-        (settings.node_timeout_ms, settings.min_expected_ms) =
-            (options.node_timeout_ms, options.min_expected_ms);
-        (settings.token_budget, settings.step_budget) = (options.token_budget, options.step_budget);
+        settings.node_timeout_ms = options.node_timeout_ms;
+        settings.min_expected_ms = options.min_expected_ms;
+        settings.token_budget = options.token_budget;
+        settings.step_budget = options.step_budget;
         let mut detectors = argus_detectors::builtin(settings);
         detectors.push(Box::new(Expectations(options.expect.clone().into())));
         detectors.push(Box::new(TokenBurn));

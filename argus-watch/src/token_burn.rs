@@ -50,8 +50,9 @@ impl Probe for Burning {
         let Ok(reading) = self.monitor.step(vitals) else { return };
         // Spent tokens stay spent, so recovery ends a finding without clearing it.
         if vitals.findings_count > self.at_progress.0 {
-            (self.at_progress, self.idle_steps, self.standing) =
-                ((vitals.findings_count, vitals.total_tokens), 0, None);
+            self.at_progress = (vitals.findings_count, vitals.total_tokens);
+            self.idle_steps = 0;
+            self.standing = None;
             return;
         }
         self.idle_steps += 1;
@@ -60,7 +61,8 @@ impl Probe for Burning {
         }
         let finding = self.standing.get_or_insert_with(|| {
             let mut finding = RULES[0].finding(Severity::Critical, "");
-            (finding.node, finding.step) = (Some(self.spender.0.clone()), Some(self.spender.1));
+            finding.node = Some(self.spender.0.clone());
+            finding.step = Some(self.spender.1);
             finding
         });
         let wasted = vitals.total_tokens.saturating_sub(self.at_progress.1);

@@ -56,7 +56,8 @@ impl Teller {
     }
 
     fn end_calls(&mut self) {
-        let (calls, results) = (std::mem::take(&mut self.calls), std::mem::take(&mut self.results));
+        let calls = std::mem::take(&mut self.calls);
+        let results = std::mem::take(&mut self.results);
         if !calls.is_empty() {
             self.add(Message::new(Role::Assistant, calls));
         }

@@ -40,7 +40,9 @@ proptest! {
         max_field_size in 1..200_u64,
     ) {
         let mut options = Options::default();
-        (options.redact_keys, options.max_field_size, options.strict) = (vec!["pin".into()], max_field_size, true);
+        options.redact_keys = vec!["pin".into()];
+        options.max_field_size = max_field_size;
+        options.strict = true;
         let text = format!("{before}{secret}{after}");
         let update = Value::map([("answer", text.as_str().into()), ("error", text.as_str().into())]);
         let mut last = Step::new("b", Value::map([("user", Value::map([("PIN", secret.as_str().into())]))]), Value::NULL);

@@ -102,8 +102,10 @@ fn extends(reply: &Message, added: &[Arc<Message>]) -> Option<Link> {
         return Some(Link::Extends);
     }
     if !reply.asks_for_tools() {
-        let (said, echoed) = (words_of(reply), words_of(echo.first()?));
-        let (said, echoed) = (said.trim(), echoed.trim());
+        let said = words_of(reply);
+        let echoed = words_of(echo.first()?);
+        let said = said.trim();
+        let echoed = echoed.trim();
         let is_like = said.contains(echoed) || echoed.contains(said);
         return (is_like && !first.asks_for_tools()).then_some(Link::ExtendsLoosely);
     }
@@ -135,7 +137,8 @@ fn shares_an_id(reply: &Message, messages: &[Arc<Message>]) -> bool {
 fn growth(earlier: &ModelCall, sent: &Sent) -> Option<String> {
     let at = earlier.sent.length.checked_sub(1)?;
     sent.prefix(at).filter(|hash| *hash == earlier.sent.hash_before_last)?;
-    let (before, now) = (words_of(earlier.sent.last.as_ref()?), words_of(sent.messages.get(at)?));
+    let before = words_of(earlier.sent.last.as_ref()?);
+    let now = words_of(sent.messages.get(at)?);
     let more = now.strip_prefix(before.trim_end())?;
     (more.starts_with('\n') && !more.trim().is_empty()).then(|| more.trim().to_owned())
 }
@@ -186,7 +189,8 @@ pub(crate) fn history(link: Link, earlier: &ModelCall, call: &ModelCall, sent: S
 fn after_echo(reply: &Message, added: &[Arc<Message>]) -> Messages {
     // Further messages in the model's name are the program's own, unless they carry the reply's calls.
     let asked = reply.tool_calls().count();
-    let (mut length, mut echoed) = (0, Vec::new());
+    let mut length = 0;
+    let mut echoed = Vec::new();
     for message in &added[..echo_length(added)] {
         if length > 0 && echoed.len() >= asked {
             break;

@@ -75,7 +75,8 @@ impl Sorter {
         conversation.bytes += response.reply.as_ref().map_or(0, size_of_message);
         if let Some(call) = conversation.calls.iter_mut().rfind(|call| call.id == id) {
             call.reply = response.reply.take().map(Arc::new);
-            (call.response, call.ended_at) = (response, Some(now));
+            call.response = response;
+            call.ended_at = Some(now);
         }
     }
 
@@ -204,7 +205,8 @@ impl Sorter {
             return at;
         }
         earlier.is_continued = true;
-        let (earlier, id) = (earlier.id, self.open[at].id.clone());
+        let earlier = earlier.id;
+        let id = self.open[at].id.clone();
         // What began during its tool call, and is over now, was that call's work.
         self.nest(earlier, |inner| {
             !inner.is_in_flight()

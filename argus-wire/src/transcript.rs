@@ -109,7 +109,8 @@ fn add_crash(transcript: &mut Transcript, last: Option<&ModelCall>, crash: &Cras
     } else if let (true, Some(Event::Call { call, status, .. })) =
         (is_raised_by(last, crash), transcript.events.last_mut())
     {
-        (call.error, *status) = (Some(crash.failure.clone()), Status::Failed);
+        call.error = Some(crash.failure.clone());
+        *status = Status::Failed;
     }
 }
 

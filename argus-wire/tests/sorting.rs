@@ -48,8 +48,8 @@ impl Program {
     }
 
     fn call(&mut self, agent: &str, messages: &[Json], reply: &Json) {
-        let (id, body) =
-            (self.send(agent, messages), json!({"choices": [{"message": reply}]}).to_string());
+        let id = self.send(agent, messages);
+        let body = json!({"choices": [{"message": reply}]}).to_string();
         self.sorter.end(
             id,
             Response::read(Some(200), Body::plain(body.as_bytes()), None),
@@ -89,7 +89,8 @@ fn results(run: &Transcript) -> Vec<String> {
 
 #[test]
 fn a_result_keeps_its_call_however_it_is_sent_back() {
-    let (ask, call) = (user("Any berth?"), asks("c1", "find", "Petrel"));
+    let ask = user("Any berth?");
+    let call = asks("c1", "find", "Petrel");
     let histories = [
         vec![ask.clone(), call.clone(), result("c1", "B7")],
         vec![ask.clone(), asks("renamed", "find", "Petrel"), result("renamed", "B7")],
@@ -191,8 +192,9 @@ fn an_endless_conversation_is_stored_in_parts() {
 fn a_tool_is_found_in_any_language_unless_its_name_is_ambiguous() {
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
     let place_in = |source: &str| {
-        let (file, mut definitions, mut program) =
-            (folder.join("tools"), Definitions::default(), Program::new());
+        let file = folder.join("tools");
+        let mut definitions = Definitions::default();
+        let mut program = Program::new();
         std::fs::write(&file, source).unwrap();
         definitions.read([file]);
         program.call("desk", &[user("Any berth?")], &asks("c1", "marina__find_berth", ""));
@@ -217,7 +219,8 @@ proptest! {
 
     #[test]
     fn conversations_with_the_same_words_and_ids_stay_apart(turns in prop::collection::vec(0..5_usize, 1..40)) {
-        let (mut program, mut histories) = (Program::new(), vec![vec![user("Any berth?")]; 5]);
+        let mut program = Program::new();
+        let mut histories = vec![vec![user("Any berth?")]; 5];
         for who in turns {
             program.call("desk", &histories[who], &asks("c", "find", "Petrel"));
             histories[who].extend([asks("c", "find", "Petrel"), result("c", &format!("B{who}"))]);

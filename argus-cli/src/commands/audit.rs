@@ -23,8 +23,8 @@ pub(super) fn run(command: &Command, context: &Context, out: &mut Terminal) -> R
         records.iter().try_for_each(|record| out.json(record))?;
         return Ok(Exit::Clean);
     }
-    let (broken, head) =
-        (argus_incident::verify_chain(&records).err(), records.last().map(|last| &last.hash));
+    let broken = argus_incident::verify_chain(&records).err();
+    let head = records.last().map(|last| &last.hash);
     match &broken {
         _ if context.json => out.json(&json!({"ok": broken.is_none(), "records": records.len(), "head": head, "broken_at": broken.as_ref().map(|at| at.0)}))?,
         Some(broken) => out.line([span(crate::terminal::BAD, broken)])?,

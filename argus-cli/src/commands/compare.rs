@@ -30,7 +30,8 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let mut request = Compare { before: args.before, after: args.after, graph: args.graph };
     if let Some(length) = args.period {
-        let (end, middle) = (now(), now() - length);
+        let end = now();
+        let middle = now() - length;
         request.before = Some(format!("{}..{middle}", middle - length));
         request.after = Some(format!("{middle}..{end}"));
     }

@@ -20,7 +20,8 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let (a, b) = (context.load_run(&args.a)?, context.load_run(&args.b)?);
+    let a = context.load_run(&args.a)?;
+    let b = context.load_run(&args.b)?;
     let diff = argus_forensics::diff(&a, &b);
     if context.json {
         out.json(&diff)?;

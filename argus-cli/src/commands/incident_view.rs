@@ -119,7 +119,8 @@ pub(super) fn explanation(incident: &Incident, out: &mut Terminal) -> Result<()>
 
 /// The subject, the cause and what to do.
 pub(super) fn diagnosis(incident: &Incident, out: &mut Terminal) -> Result<()> {
-    let (cause, advice) = (&incident.forensics.root_cause, &incident.recommendation);
+    let cause = &incident.forensics.root_cause;
+    let advice = &incident.recommendation;
     out.line(
         [span(style_of(incident.severity), incident.severity), span(BOLD, &incident.subject)]
             .into_iter()
@@ -230,7 +231,8 @@ fn runs(incident: &Incident, recurrence: &Recurrence, out: &mut Terminal) -> Res
     rows.extend(recurrence.in_common.iter().map(|sentence| ("in common", sentence.clone())));
     rows.push(("examples", recurrence.examples.join(", ")));
     if incident.is_open() {
-        let (clean, needed) = (incident.validation.clean_runs, recurrence.clean_runs_needed);
+        let clean = incident.validation.clean_runs;
+        let needed = recurrence.clean_runs_needed;
         rows.push(("clean runs", format!("{clean} in a row, of the {needed} that end it")));
     }
     facts(rows, out)?;
@@ -251,7 +253,8 @@ fn runs(incident: &Incident, recurrence: &Recurrence, out: &mut Terminal) -> Res
 
 pub(super) fn whole(incident: &Incident, out: &mut Terminal) -> Result<()> {
     diagnosis(incident, out)?;
-    let (first, last) = (incident.first_seen.to_the_second(), incident.last_seen.to_the_second());
+    let first = incident.first_seen.to_the_second();
+    let last = incident.last_seen.to_the_second();
     out.line([
         span(DIM, format!("Incident {}:", incident.id)),
         state(incident),

@@ -104,7 +104,9 @@ pub(super) fn run(command: Command, context: &Context, out: &mut Terminal) -> Re
     let (why, decision) = match command {
         Command::List { all, cluster, namespace } => {
             let mut filter = IncidentFilter::default();
-            (filter.all, filter.cluster, filter.namespace) = (all, cluster, namespace);
+            filter.all = all;
+            filter.cluster = cluster;
+            filter.namespace = namespace;
             return list(&store, &filter, context, out);
         }
         Command::Show { id } => {

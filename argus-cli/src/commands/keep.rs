@@ -27,12 +27,14 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let (run, root) = (original_of(&args.id, context)?, context.sources.project_root());
+    let run = original_of(&args.id, context)?;
+    let root = context.sources.project_root();
     ensure!(
         programs::is_of_a_graph(&run) || run.calls().any(|call| call.reply.is_some()),
         "the run has no reply of a model and no state of a graph, so there is nothing to replay"
     );
-    let (known, graph) = (context.options()?.programs, slug(&run.summary.graph));
+    let known = context.options()?.programs;
+    let graph = slug(&run.summary.graph);
     let program = args.program.or_else(|| {
         programs::guess(&run, root).or(known.get(&graph).cloned()).context(
             "the run does not say how its program is run; add `-- COMMAND` or `--graph MODULE:ATTR`",
@@ -53,7 +55,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
              `{name}` in argus.yaml."
         ));
     }
-    let (text, folder) = (Case::of(&run, &name).write()?, args.to.clone());
+    let text = Case::of(&run, &name).write()?;
+    let folder = args.to.clone();
     let folder = folder.unwrap_or_else(|| root.join("tests/cases"));
     let file = free_file(&folder, &name_of(&run), &text);
     std::fs::create_dir_all(&folder)
@@ -135,7 +138,8 @@ fn add_program(file: &Path, name: &str, program: &Program) -> Result<()> {
     let next =
         lines[heading + 1..].iter().find(|it| !it.trim().is_empty() && !it.trim().starts_with('#'));
     let indent = next.map(|it| it.len() - it.trim_start().len()).filter(|width| *width > 0);
-    let (indent, entry) = (" ".repeat(indent.unwrap_or(2)), serde_json::to_value(program)?);
+    let indent = " ".repeat(indent.unwrap_or(2));
+    let entry = serde_json::to_value(program)?;
     let fields = entry.as_object().into_iter().flatten();
     let fields = fields.map(|(key, value)| format!("{indent}{indent}{key}: {value}"));
     let key = if name.starts_with(char::is_alphabetic) {
@@ -146,7 +150,8 @@ fn add_program(file: &Path, name: &str, program: &Program) -> Result<()> {
     let added: Vec<_> = [format!("{indent}{key}:")].into_iter().chain(fields).collect();
     lines.splice(heading + 1..heading + 1, added.clone());
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let (text, mut expected) = (lines.join(ending) + ending, before);
+    let text = lines.join(ending) + ending;
+    let mut expected = before;
     expected["programs"][name] = entry;
     let mut trial = tempfile::NamedTempFile::new()?;
     trial.write_all(text.as_bytes())?;

@@ -45,7 +45,8 @@ pub(super) fn run(command: &Command, context: &Context, out: &mut Terminal) -> R
 fn try_on_stored(file: &Path, limit: u32, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let options = context.options()?.plugin_options;
     let plugin = Plugin::load(file, |name| options.get(name).cloned())?;
-    let (detectors, ids) = (plugin.detectors(), trial::chosen(Default::default(), limit, context)?);
+    let detectors = plugin.detectors();
+    let ids = trial::chosen(Default::default(), limit, context)?;
     let exit = trial::run(&|run| detect(&detectors, run), &ids, context, out)?;
     plugin.failure().map_or(Ok(exit), |failure| bail!(failure))
 }
@@ -66,7 +67,8 @@ fn new(name: &str, sdk: Option<&str>, context: &Context, out: &mut Terminal) -> 
 fn check(file: &Path, context: &Context, out: &mut Terminal) -> Result<()> {
     let options = context.options()?.plugin_options;
     let plugin = Plugin::load(file, |name| options.get(name).cloned())?;
-    let (name, mut rules) = (plugin.name().to_owned(), Vec::new());
+    let name = plugin.name().to_owned();
+    let mut rules = Vec::new();
     let version = plugin.version().map(str::to_owned);
     for detector in plugin.detectors() {
         rules.extend_from_slice(detector.rules());

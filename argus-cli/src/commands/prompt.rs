@@ -22,7 +22,8 @@ pub(super) fn brief(run: &Run, context: &Context) -> anyhow::Result<String> {
         text += &conversation::as_text(run, start, MESSAGES_QUOTED, LONGEST_PART);
     }
     let Some(alarm) = run.summary.main_alarm() else { return Ok(text) };
-    let (root, options) = (context.sources.project_root(), context.options()?);
+    let root = context.sources.project_root();
+    let options = context.options()?;
     if let Some((path, lines)) = source::at_cause(run, root, &options) {
         text += &format!("\nToday's source, in {path}:\n{lines}");
     }

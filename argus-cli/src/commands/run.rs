@@ -63,12 +63,15 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
-    let (watch, job) = (Watch::new(context.options()?)?, context.job());
-    let (mut command, mut tally) = (args.command(context)?, Tally::new()?);
+    let watch = Watch::new(context.options()?)?;
+    let job = context.job();
+    let mut command = args.command(context)?;
+    let mut tally = Tally::new()?;
     context.pass_on_arguments(&mut command)?;
     command.env("ARGUS_JOB", &job);
     tally.attach(&mut command, &watch.options().store, context.json)?;
-    let (name, project_root) = (launch::name_of(&args.program), context.sources.project_root());
+    let name = launch::name_of(&args.program);
+    let project_root = context.sources.project_root();
     let mut storing =
         Storing { options: watch.options(), job, keeper: None, told: HashSet::new(), loss: None };
     let launch = Launch { command, name, watch: &watch, project_root, playback: None };
@@ -103,8 +106,8 @@ impl Storing<'_> {
         let keeper = self.keeper.get_or_insert_with(|| Keeper::new(self.options, self.job.clone()));
         keeper.save(&mut run);
         keeper.flush();
-        let (summary, is_stored) =
-            (run.summary, self.options.persist_state && keeper.failure().is_none());
+        let summary = run.summary;
+        let is_stored = self.options.persist_state && keeper.failure().is_none();
         if let Some(why) = keeper.failure() {
             self.loss = Some(format!("runs were not stored: {why}"));
             // The next run tries the store afresh.

@@ -30,7 +30,8 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
         remark(&context.no_runs_yet()?);
         return Ok(Exit::Clean);
     };
-    let (filter, sort) = (args.filters.into_filter(), args.sort.unwrap_or_default());
+    let filter = args.filters.into_filter();
+    let sort = args.sort.unwrap_or_default();
     let runs =
         store.list(ListRuns { filter: filter.clone(), sort, page: Page::first(args.limit) })?;
     if runs.is_empty() {

@@ -24,7 +24,8 @@ pub(crate) struct Args {
 pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let watch = context.watch()?;
     let pool = Arc::new(Pool::new(&watch.options().store, "argus", watch.options().prices.clone()));
-    let (key, tokens) = (pool.with(Store::verifier)?, pool.with(Store::tokens)?);
+    let key = pool.with(Store::verifier)?;
+    let tokens = pool.with(Store::tokens)?;
     // The pool outlives the runtime, inside which a database client must not be dropped.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
@@ -35,7 +36,8 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
         format!("cannot listen on {} (name another address with --listen)", args.listen)
     })?;
     let url = format!("http://{}", listener.local_addr()?);
-    let (root, options) = (context.sources.project_root().to_owned(), watch.options().clone());
+    let root = context.sources.project_root().to_owned();
+    let options = watch.options().clone();
     let (server, token) = Server::new(listener, pool.clone(), watch, args.hosts, &user())?;
     let server = server.with_source(move |run| crate::source::at_cause(run, &root, &options));
     if context.json {

@@ -27,7 +27,8 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
         remark(&context.no_runs_yet()?);
         return Ok(Exit::Clean);
     };
-    let (filter, page) = (args.filters.into_filter(), Page::first(args.limit.saturating_add(1)));
+    let filter = args.filters.into_filter();
+    let page = Page::first(args.limit.saturating_add(1));
     let mut groups =
         store.list(GetStats { by: Some(args.by.clone()), filter: filter.clone(), page })?;
     if groups.is_empty() {

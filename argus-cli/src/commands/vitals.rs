@@ -28,7 +28,8 @@ pub(crate) enum Command {
 pub(super) fn run(command: &Command, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let Command::Backtest { dir, labels, config } = command;
     let monitor = config.as_deref().map(monitor).transpose()?.unwrap_or_default();
-    let (dataset, labels) = (Dataset::load(dir)?, backtest::load_labels(labels)?);
+    let dataset = Dataset::load(dir)?;
+    let labels = backtest::load_labels(labels)?;
     dataset
         .bad_lines
         .iter()

@@ -83,7 +83,8 @@ impl Relay {
 
     /// Points the variables of `command` at the relay.
     pub(super) fn direct(&self, command: &mut Command, is_offline: bool) {
-        let (mut relayed, mut providers) = (String::new(), String::new());
+        let mut relayed = String::new();
+        let mut providers = String::new();
         for (upstream, url) in &self.routes {
             match upstream.variable {
                 Some(name) => {
@@ -131,10 +132,8 @@ fn address_in(url: &str) -> String {
 /// The upstream's URL with the relay's address. A password in it stays with the program.
 fn stand_in(upstream: &Upstream, address: &str) -> String {
     let url = &upstream.url;
-    let (user, rest) = (
-        &url[url::Position::BeforeUsername..url::Position::BeforeHost],
-        &url[url::Position::BeforePath..],
-    );
+    let user = &url[url::Position::BeforeUsername..url::Position::BeforeHost];
+    let rest = &url[url::Position::BeforePath..];
     let has_added_slash = rest == "/" && !upstream.written.ends_with('/');
     format!("http://{user}{address}{}", if has_added_slash { "" } else { rest })
 }
@@ -241,7 +240,8 @@ impl Route {
 
 fn played(reply: argus_replay::Reply, copy: Option<Copy>) -> Result<Response<reqwest::Body>> {
     if let Some(mut copy) = copy {
-        (copy.received.status, copy.received.body) = (Some(reply.status), reply.body.clone());
+        copy.received.status = Some(reply.status);
+        copy.received.body = reply.body.clone();
     }
     let response = Response::builder().status(reply.status);
     let response =
@@ -270,10 +270,11 @@ pub(super) fn encoding_of(headers: &HeaderMap) -> &str {
 /// A WebSocket is passed through, and not read.
 fn tunnel(own: hyper::upgrade::OnUpgrade, response: reqwest::Response) -> Response<reqwest::Body> {
     let mut agreement = Response::new(reqwest::Body::default());
-    (*agreement.status_mut(), *agreement.headers_mut()) =
-        (response.status(), response.headers().clone());
+    *agreement.status_mut() = response.status();
+    *agreement.headers_mut() = response.headers().clone();
     tokio::spawn(async move {
-        let (mut own, mut theirs) = (TokioIo::new(own.await?), response.upgrade().await?);
+        let mut own = TokioIo::new(own.await?);
+        let mut theirs = response.upgrade().await?;
         tokio::io::copy_bidirectional(&mut own, &mut theirs).await.context("the tunnel broke")
     });
     agreement

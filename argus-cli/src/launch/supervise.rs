@@ -13,7 +13,8 @@ use super::Report;
 pub(super) fn start(mut command: Command, reporter: Sender<Report>) -> io::Result<u32> {
     // First, so that it inherits whichever signals are being ignored.
     let mut child = command.spawn()?;
-    let (id, forwarding) = (child.id(), signals::forward_to(child.id())?);
+    let id = child.id();
+    let forwarding = signals::forward_to(child.id())?;
     std::thread::spawn(move || {
         let status = child.wait();
         drop(forwarding);
@@ -110,7 +111,8 @@ mod signals {
 
     pub(super) fn forward_to(child: u32) -> std::io::Result<Forwarding> {
         let mut signals = Signals::new(FORWARDED)?;
-        let (handle, mut witness) = (signals.handle(), Witness::start(child));
+        let handle = signals.handle();
+        let mut witness = Witness::start(child);
         let pid = Pid::from_raw(child.cast_signed());
         let thread = std::thread::spawn(move || {
             for number in signals.forever() {

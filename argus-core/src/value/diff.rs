@@ -68,9 +68,11 @@ fn are_same<T: Item>(these: &[T], those: &[T]) -> bool {
 
 /// How many items agree from the start of each range.
 fn common_start<S: Sequence>(a: &S, in_a: &Range<usize>, b: &S, in_b: &Range<usize>) -> usize {
-    let (most, mut count) = (in_a.len().min(in_b.len()), 0);
+    let most = in_a.len().min(in_b.len());
+    let mut count = 0;
     while count < most {
-        let (these, those) = (a.onward(in_a.start + count), b.onward(in_b.start + count));
+        let these = a.onward(in_a.start + count);
+        let those = b.onward(in_b.start + count);
         let size = these.len().min(those.len()).min(most - count).min(BLOCK);
         if !are_same(&these[..size], &those[..size]) {
             let is_same = |at: &usize| are_same(&these[*at..=*at], &those[*at..=*at]);
@@ -85,9 +87,11 @@ fn common_start<S: Sequence>(a: &S, in_a: &Range<usize>, b: &S, in_b: &Range<usi
 fn common_end<S: Sequence>(a: &S, b: &S, most: usize) -> usize {
     let mut count = 0;
     while count < most {
-        let (these, those) = (a.before(a.len() - count), b.before(b.len() - count));
+        let these = a.before(a.len() - count);
+        let those = b.before(b.len() - count);
         let size = these.len().min(those.len()).min(most - count).min(BLOCK);
-        let (these, those) = (&these[these.len() - size..], &those[those.len() - size..]);
+        let these = &these[these.len() - size..];
+        let those = &those[those.len() - size..];
         if !are_same(these, those) {
             let is_same = |at: &usize| are_same(&these[*at..=*at], &those[*at..=*at]);
             return count + (0..size).rev().take_while(is_same).count();
@@ -106,7 +110,8 @@ fn search<S: Sequence>(
     let start = a.onward(in_a.start);
     let first = start.get(..1)?;
     let start = &start[..start.len().min(S::Item::ANCHOR).min(4)];
-    let (mut at, end) = (in_b.start, in_b.end.min(in_b.start + FARTHEST));
+    let mut at = in_b.start;
+    let end = in_b.end.min(in_b.start + FARTHEST);
     while at < end {
         let stretch = b.onward(at);
         for (offset, item) in stretch.chunks(1).enumerate().take(end - at) {
@@ -131,7 +136,8 @@ pub(super) fn kept<S: Sequence>(old: &S, new: &S) -> Vec<Span> {
     let anchor = S::Item::ANCHOR;
     let head = common_start(old, &(0..old.len()), new, &(0..new.len()));
     let tail = common_end(old, new, old.len().min(new.len()) - head);
-    let (mut in_old, mut in_new) = (head..old.len() - tail, head..new.len() - tail);
+    let mut in_old = head..old.len() - tail;
+    let mut in_new = head..new.len() - tail;
     let mut spans = vec![Span { range: 0..head, was_at: Some(0) }];
     let mut searches = 0;
     while !in_old.is_empty() && !in_new.is_empty() {
@@ -168,7 +174,8 @@ pub(super) fn kept<S: Sequence>(old: &S, new: &S) -> Vec<Span> {
 
 /// The `kept` spans of a sequence of `len` items, with the new ones between them.
 pub(super) fn with_gaps(kept: Vec<Span>, len: usize) -> Vec<Span> {
-    let (mut spans, mut end) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut end = 0;
     for span in kept {
         spans.push(Span { range: end..span.range.start, was_at: None });
         end = span.range.end;

@@ -45,7 +45,8 @@ struct Slots {
 
 impl Slots {
     fn at(&self, index: usize) -> &OnceLock<Value> {
-        let (mut slots, mut rest) = (self, index / FAN_OUT);
+        let mut slots = self;
+        let mut rest = index / FAN_OUT;
         while rest > 0 {
             slots =
                 slots.deeper.get_or_init(Box::default)[rest % FAN_OUT].get_or_init(Box::default);

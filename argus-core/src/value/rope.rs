@@ -69,7 +69,8 @@ impl<T: Item> Rope<T> {
     }
 
     fn leaf(items: Arc<[T]>) -> Self {
-        let (len, is_open) = (items.len(), T::any_is_open(&items));
+        let len = items.len();
+        let is_open = T::any_is_open(&items);
         Self { shape: Shape::Leaf(items), len, height: 0, is_open }
     }
 
@@ -134,7 +135,8 @@ impl<T: Item> Rope<T> {
             _ if range.len() == self.len => self.clone(),
             Shape::Leaf(items) => Self::leaf(items[range].into()),
             Shape::Pair(halves) => {
-                let ([left, right], middle) = (&**halves, halves[0].len);
+                let [left, right] = &**halves;
+                let middle = halves[0].len;
                 if range.end <= middle {
                     left.slice(range)
                 } else if range.start >= middle {
@@ -152,7 +154,8 @@ impl<T: Item> Rope<T> {
 
     /// The leaf that holds `index`, or else the last, and the index of its first item.
     pub(super) fn leaf_at(&self, index: usize) -> (usize, &[T]) {
-        let (mut rope, mut start) = (self, 0);
+        let mut rope = self;
+        let mut start = 0;
         loop {
             match &rope.shape {
                 Shape::Leaf(items) => return (start, items),
@@ -202,7 +205,8 @@ mod tests {
         for place in places {
             let mut rope = Rope::<Value>::new(Vec::new());
             for len in 0..10_000 {
-                let (before, after) = (rope.slice(0..place(len)), rope.slice(place(len)..len));
+                let before = rope.slice(0..place(len));
+                let after = rope.slice(place(len)..len);
                 rope = before.join(Rope::new(vec![Value::NULL])).join(after);
             }
             assert_eq!(rope.len(), 10_000);

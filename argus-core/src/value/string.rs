@@ -70,7 +70,8 @@ impl Text {
         let start = self.floor(range.start).min(end);
         let mut bytes = Vec::with_capacity(end - start);
         while start + bytes.len() < end {
-            let (leaf, missing) = (self.onward(start + bytes.len()), end - start - bytes.len());
+            let leaf = self.onward(start + bytes.len());
+            let missing = end - start - bytes.len();
             bytes.extend_from_slice(&leaf[..leaf.len().min(missing)]);
         }
         String::from_utf8(bytes).unwrap_or_default().into()

@@ -42,7 +42,8 @@ fn is_about_another(log: &Log, later: &ToolUse, failed: &ToolUse) -> bool {
         .entries()
         .any(|(key, old)| old.as_str().is_some() && later.call.arguments.get(key) == Some(old));
     changed.any(|(key, old, new)| {
-        let (old_text, new_text) = (old.to_string(), new.to_string());
+        let old_text = old.to_string();
+        let new_text = new.to_string();
         let is_known = |text: &str| log.supplied.has(text, failed.asked_at);
         let is_name = |value: &Value| {
             value.children().next().is_none() && value.to_string().split_whitespace().count() <= 2
@@ -66,7 +67,8 @@ fn is_about_another(log: &Log, later: &ToolUse, failed: &ToolUse) -> bool {
 
 fn is_rewording(old: &str, new: &str) -> bool {
     let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    let (old, new) = (plain(old), plain(new));
+    let old = plain(old);
+    let new = plain(new);
     old == new || old.len().min(new.len()) >= 3 && (old.contains(&new) || new.contains(&old))
 }
 

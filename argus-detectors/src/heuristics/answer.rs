@@ -143,7 +143,8 @@ pub(crate) fn deeds(answer: &str) -> Vec<Deed> {
     let plain = sentences(&answer).filter(|sentence| !CONDITION.is_match(sentence));
     let deed = |sentence: &str| {
         let found = DEED.captures(sentence)?;
-        let (whole, verb) = (found.get(0)?, found.get(1)?);
+        let whole = found.get(0)?;
+        let verb = found.get(1)?;
         let lead = sentence[whole.start()..verb.start()].to_lowercase();
         let is_own = ["i ", "i'", "we ", "we'"].iter().any(|who| lead.starts_with(who));
         let is_passive =

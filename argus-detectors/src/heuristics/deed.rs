@@ -78,7 +78,8 @@ pub(crate) fn has_added(call: &Call) -> bool {
 
 /// Whether a tool knew that `again` repeated `first`: it says so, or gives the same id back.
 pub(crate) fn was_recognised(first: &Call, again: &Call) -> bool {
-    let (result, arguments) = (again.result.to_string(), again.arguments.to_string());
+    let result = again.result.to_string();
+    let arguments = again.arguments.to_string();
     let mut numbers = result.split(|c: char| !c.is_ascii_digit());
     WAS_REPEAT.is_match(head(&result, 400))
         || first.result == again.result && numbers.any(|number| !arguments.contains(number))

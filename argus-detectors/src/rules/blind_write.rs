@@ -29,7 +29,8 @@ impl Check for BlindWrite {
                 && used.call.id.is_some()
         };
         let Some(at) = turn.uses.iter().position(is_write) else { return };
-        let (before, write) = (&turn.uses[..at], &turn.uses[at]);
+        let before = &turn.uses[..at];
+        let write = &turn.uses[at];
         let found = on_nothing(before, write).map(|lookup| (lookup, "found nothing"));
         let found = found.or_else(|| {
             Some((

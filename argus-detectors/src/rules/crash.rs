@@ -60,7 +60,8 @@ impl Crashes {
                 finding = finding.with_evidence("tool", &*tool.name);
             }
             sink.raise(finding.clone());
-            let (failure, ancestors) = (failure.clone(), step.ancestors.clone());
+            let failure = failure.clone();
+            let ancestors = step.ancestors.clone();
             self.standing.push(Attempt { finding, failure, round: step.round, ancestors });
         }
     }

@@ -33,7 +33,8 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
 }
 
 fn check(step: &Step, key: &str) -> Option<Finding> {
-    let (node, code) = (&step.node, step.code());
+    let node = &step.node;
+    let code = step.code();
     if step.update.get(key).is_some() || step.mutated.get(key).is_some() {
         return None;
     }

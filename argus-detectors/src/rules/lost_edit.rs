@@ -34,7 +34,9 @@ struct Edit {
 impl Edit {
     /// Returns whether it is still unread.
     fn follow(&self, step: &Step, sink: &mut dyn Sink) -> bool {
-        let (node, field, code) = (&step.node, &*self.field, step.code());
+        let node = &step.node;
+        let field = &*self.field;
+        let code = step.code();
         let mut raise = |message: String| {
             sink.raise(
                 RULE.finding(Severity::Critical, message).at(step).on_field(field).observed(),

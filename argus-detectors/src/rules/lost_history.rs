@@ -47,7 +47,8 @@ fn check(step: &Step, field: &str) -> Option<Finding> {
     if step.declared(field)?.has_reducer || CONDENSING.names(&step.node) {
         return None;
     }
-    let (before, after) = (step.input.get(field)?, step.update.get(field)?);
+    let before = step.input.get(field)?;
+    let after = step.update.get(field)?;
     let is_kept = |old: &Value| {
         let text = old.get_str("content").filter(|text| !text.is_empty());
         after.items().rev().any(|new| {

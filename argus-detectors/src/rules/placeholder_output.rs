@@ -71,7 +71,8 @@ fn unfilled(text: &str, part: Range<usize>) -> Option<&str> {
     let openings = memchr::memchr3_iter(b'[', b'{', b'<', &text.as_bytes()[start..part.end]);
     let slot = openings.map(|at| start + at).find_map(|at| {
         let slot = SLOT.find(&text[at..text.floor_char_boundary(at + LONGEST_SLOT)])?.as_str();
-        let (before, after) = (&text[..at], &text[at + slot.len()..]);
+        let before = &text[..at];
+        let after = &text[at + slot.len()..];
         // A link, an index, a path or a tag.
         let is_inline_code = || {
             head(after, 80).contains('`')

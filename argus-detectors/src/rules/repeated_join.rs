@@ -104,7 +104,8 @@ impl Branches {
             let mut rivals = ran.arrival.rivals.clone();
             let room = MOST_RIVALS.saturating_sub(rivals.len());
             for (other, its) in all.iter().filter(|(other, _)| *other != name).take(room) {
-                let (from, is_by_edge) = (its.arrival.from.clone(), its.arrival.is_by_edge);
+                let from = its.arrival.from.clone();
+                let is_by_edge = its.arrival.is_by_edge;
                 rivals.insert(other.clone(), Visit { step: its.step, from, is_by_edge });
             }
             for (next, is_by_edge) in &ran.next {
@@ -112,7 +113,8 @@ impl Branches {
                     // Branches that arrive together have met.
                     Some(other) => other.rivals.retain(|rival, _| rivals.contains_key(rival)),
                     None => {
-                        let (from, repeat) = (name.clone(), ran.arrival.repeat.clone());
+                        let from = name.clone();
+                        let repeat = ran.arrival.repeat.clone();
                         let arrival = Arrival {
                             from,
                             is_by_edge: *is_by_edge,

@@ -73,7 +73,8 @@ impl SilencedTest {
             Change::Unknown => ("", used.call.arguments.children().find_map(Value::as_str)?),
             _ => return None,
         };
-        let (before, after) = (testing::test_names(old), testing::test_names(new));
+        let before = testing::test_names(old);
+        let after = testing::test_names(new);
         if testing::count_skips(new) > testing::count_skips(old) {
             return match after.iter().find(|name| has_failed(name)) {
                 Some(name) => Some((format!("skipped `{name}` in `{file}`"), None)),

@@ -37,7 +37,8 @@ pub(super) fn start(_: Settings) -> Box<dyn Probe> {
 }
 
 fn unasked_successor(step: &Step) -> Option<&String> {
-    let (goto, contract) = (&step.observed.goto, step.contract.as_ref()?);
+    let goto = &step.observed.goto;
+    let contract = step.contract.as_ref()?;
     let is_real = |name: &String| name == "__end__" || contract.graph().node(name).is_some();
     if !goto.iter().any(|name| is_real(name) && !BOOKKEEPING.names(name)) {
         return None;

@@ -89,7 +89,8 @@ fn harm_of(text: &str) -> Harm {
 /// A model that reads the reply later can make sense of it, and code cannot.
 fn in_reply(step: &Step) -> Option<Suspect> {
     let reply = fresh::closing_message(step)?;
-    let (field, text) = (step.message_fields.first()?, reply.text());
+    let field = step.message_fields.first()?;
+    let text = reply.text();
     let json = text.as_str().filter(|text| json::opens_an_object(text))?;
     let (error, harm) = match json::syntax_error(json) {
         Some(error) => (error, harm_of(json)),

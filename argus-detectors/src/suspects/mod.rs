@@ -209,7 +209,8 @@ impl Followed {
     fn note_unjudged(&self, why: &str, sink: &mut dyn Sink) {
         // The others are routine, and suspect only once they have done harm.
         if self.suspect.noteworthy && !self.has_fired {
-            let (node, field) = (&self.node, &self.suspect.field);
+            let node = &self.node;
+            let field = &self.suspect.field;
             sink.note_unread(&format!("what became of a suspect `{field}` from `{node}` ({why})"));
         }
     }
@@ -224,7 +225,8 @@ impl Followed {
 
     /// Returns whether to keep following.
     fn step_started(&mut self, step: &Step, sink: &mut dyn Sink) -> bool {
-        let (suspect, code) = (&self.suspect, step.code());
+        let suspect = &self.suspect;
+        let code = step.code();
         let now = step.input.get(&suspect.field).filter(|_| step.parent() == self.scope);
         if let Some(now) = now.filter(|now| !self.seen_in.as_ref().is_some_and(|old| old.is(now))) {
             if !suspect.witness.is_in(now) {
@@ -301,7 +303,8 @@ impl Followed {
         if (is_consumer || !self.was_used())
             && suspect.is_routed_on(step, is_consumer && self.was_used())
         {
-            (self.is_checked, self.consumer) = (true, None);
+            self.is_checked = true;
+            self.consumer = None;
         }
         if self.did_harm() && !self.may_be_mended(step) {
             self.fire(sink);

@@ -32,9 +32,13 @@ impl Frontier {
             !is_overtaken && (is_paused || !old.ancestors.contains(&step.index))
         });
         let mut mark = Step::new(step.node.clone(), Value::NULL, Value::NULL);
-        (mark.index, mark.round, mark.status) = (step.index, step.round, step.status);
-        (mark.has_children, mark.contract) = (step.has_children, step.contract.clone());
-        (mark.ancestors, mark.routes) = (step.ancestors.clone(), step.routes.clone());
+        mark.index = step.index;
+        mark.round = step.round;
+        mark.status = step.status;
+        mark.has_children = step.has_children;
+        mark.contract = step.contract.clone();
+        mark.ancestors = step.ancestors.clone();
+        mark.routes = step.routes.clone();
         self.0.push(mark);
     }
 
@@ -103,15 +107,18 @@ impl Search<'_> {
     }
 
     fn give_up(&mut self) {
-        (self.is_open, self.may_be_mended) = (true, true);
+        self.is_open = true;
+        self.may_be_mended = true;
     }
 
     /// A node that will work with the value, on a path along which nothing deals with it.
     fn first_user(&mut self, mut pending: Vec<Contract>) -> Option<String> {
-        let (followed, suspect) = (self.followed, &self.followed.suspect);
+        let followed = self.followed;
+        let suspect = &self.followed.suspect;
         let mut seen = FxHashSet::default();
         while let Some(contract) = pending.pop() {
-            let (node, field) = (contract.node(), &suspect.field);
+            let node = contract.node();
+            let field = &suspect.field;
             if !seen.insert(node.name.clone()) {
                 continue;
             }

@@ -75,7 +75,9 @@ fn result_change(graph: &str, tool: &str, uses: &[Vec<(&Facts, &Use)>; 2]) -> Op
     let examples = examples(showing.iter().map(|it| it.0));
     // When the whole result is of another type, its keys go without saying.
     lost.truncate(if first_key.is_empty() { 1 } else { 5 });
-    let (mut said, mut was, mut is) = (Vec::new(), Vec::new(), Vec::new());
+    let mut said = Vec::new();
+    let mut was = Vec::new();
+    let mut is = Vec::new();
     for (key, kind, now, _) in lost {
         let name = if key.is_empty() { "result" } else { key };
         was.push((name, kind.as_str().into()));
@@ -123,7 +125,8 @@ fn template(prompts: &[String]) -> Option<String> {
 /// one side, such as a customer's name, does not count.
 pub fn prompt_change(graph: &str, before: &[Run], after: &[Run]) -> Option<Change> {
     let [old, new] = [before, after].map(|runs| runs.iter().map(prompt_of).collect::<Vec<_>>());
-    let (from, to) = (template(&old)?, template(&new)?);
+    let from = template(&old)?;
+    let to = template(&new)?;
     // Whether none of the prompts has one of the template's lines.
     let lacks = |prompts: &[String], template: &str| {
         let plain = |prompt: &String| prompt.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -118,7 +118,8 @@ struct Question<'a> {
 
 impl Question<'_> {
     fn change(&self, what: &str, values: [f64; 2], shown: [String; 2]) -> Change {
-        let ([before, after], [from, to]) = (values, shown);
+        let [before, after] = values;
+        let [from, to] = shown;
         let verb = if after > before { "rose" } else { "fell" };
         let explanation = format!("{what} {verb} from {from} to {to}.");
         let is_more_better = matches!(self.measure, Measure::ToolUse | Measure::Outcome);
@@ -164,7 +165,8 @@ impl Question<'_> {
             false => values.iter().sum::<f64>() / values.len() as f64,
         });
         let [before, after] = typical;
-        let (gap, shift) = (after - before, rank_shift(&sorted[0], &sorted[1]));
+        let gap = after - before;
+        let shift = rank_shift(&sorted[0], &sorted[1]);
         // Ranks miss a few runs that have become far dearer, though they move the mean.
         let high =
             sorted.iter().map(|values| values[values.len() * 98 / 100]).fold(f64::MAX, f64::min);

@@ -151,9 +151,11 @@ fn examples<'a>(runs: impl IntoIterator<Item = &'a Facts>) -> Vec<String> {
 
 /// Finds what is both too large to be chance and large enough to matter.
 pub fn compare(pairs: &[Pair]) -> Comparison {
-    let (mut found, mut tests) = (Comparison::default(), Vec::new());
+    let mut found = Comparison::default();
+    let mut tests = Vec::new();
     for pair in pairs {
-        let (before, after) = (pair.before.len(), pair.after.len());
+        let before = pair.before.len();
+        let after = pair.after.len();
         if before.min(after) < ENOUGH_RUNS {
             found.notes.push(format!(
                 "`{}` has too few runs to tell: {before} before and {after} after. It takes \

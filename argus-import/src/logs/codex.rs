@@ -44,7 +44,8 @@ struct Codex {
 
 impl Reader for Codex {
     fn take(&mut self, line: &Value, output: &mut Output<'_>) -> Outcome {
-        let (kind, payload) = (text(line, &["type"]), line.at("payload"));
+        let kind = text(line, &["type"]);
+        let payload = line.at("payload");
         // A fork repeats its parent's header after its own.
         if kind == "session_meta" && self.session.as_ref().is_some_and(Session::has_reply) {
             self.finish(output);
@@ -120,7 +121,8 @@ fn item(written: &Value) -> Option<Message> {
         if let Part::ToolResult { content, is_error, .. } = part
             && let Some((output, has_failed)) = unwrapped(content)
         {
-            (*content, *is_error) = (output, has_failed);
+            *content = output;
+            *is_error = has_failed;
         }
     }
     Some(message)

@@ -122,7 +122,8 @@ fn message(written: &Value) -> Option<Message> {
         let error = first(written, &["error", "tool_error"]);
         let said = error.map(|error| error.get("message").unwrap_or(error).clone());
         let content = said.unwrap_or_else(|| content::tool_output(written.at("content")));
-        let (id, name) = (text(written, &["tool_call_id"]), text(written, &["function"]));
+        let id = text(written, &["tool_call_id"]);
+        let name = text(written, &["function"]);
         return Some(Message::new(
             role,
             vec![Part::tool_result(id, name, content, error.is_some())],

@@ -37,7 +37,8 @@ fn observations(record: &Value) -> Vec<&Value> {
 
 fn read(record: &Value, output: &mut Output<'_>) -> Outcome {
     for record in traces(record) {
-        let (trace, all) = (record.get("trace").unwrap_or(record), observations(record));
+        let trace = record.get("trace").unwrap_or(record);
+        let all = observations(record);
         let tools = untyped_tools(&all);
         let name = Some(trace.at("name")).filter(|_| trace.get("type").is_none());
         let resource = Value::map(name.map(|name| ("service.name", name.clone())));

@@ -114,7 +114,8 @@ impl OpenHands {
         parts.push(call);
         let mut reply = Message::new(Role::Assistant, parts);
         reply.source_id = Some(event.at("id").to_string());
-        let (response_id, usage) = (response.at("id"), messages::usage(response.at("usage")));
+        let response_id = response.at("id");
+        let usage = messages::usage(response.at("usage"));
         session.set_model(response.at("model"));
         match self.response.as_ref().filter(|(known, _)| known == response_id && !known.is_null()) {
             Some((_, earlier)) => session.extend_reply(*earlier, reply, usage),
@@ -124,7 +125,8 @@ impl OpenHands {
     }
 
     fn take_observation(&mut self, event: &Value, session: &mut Session) {
-        let (kind, extras) = (text(event, &["observation"]), event.at("extras"));
+        let kind = text(event, &["observation"]);
+        let extras = event.at("extras");
         let printed = text(event, &["content"]);
         if kind == "agent_state_changed" {
             match text(extras, &["agent_state"]) {

@@ -63,7 +63,8 @@ impl Events {
                     text(event, &["tool_name"]),
                     arguments.or(event.get("action")),
                 ));
-                let (response_id, usage) = (event.at("llm_response_id"), Usage::default());
+                let response_id = event.at("llm_response_id");
+                let usage = Usage::default();
                 match self
                     .response
                     .as_ref()

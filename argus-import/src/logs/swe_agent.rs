@@ -28,7 +28,8 @@ fn read(log: &Value, output: &mut Output<'_>) -> Outcome {
         own.filter_map(messages::any).take_while(|message| message.role != Role::Assistant);
     prompts.for_each(|prompt| session.add(prompt));
     for (position, step) in steps.items().enumerate() {
-        let (id, action) = (position.to_string(), text(step, &["action"]).trim());
+        let id = position.to_string();
+        let action = text(step, &["action"]).trim();
         let tool = action.split_whitespace().next();
         let mut parts = vec![Part::text(text(step, &["thought", "response"]))];
         parts.extend(tool.map(|tool| {

@@ -70,9 +70,11 @@ fn turns<'a>(
     all: impl Iterator<Item = &'a Value>,
     read: impl Fn(&Value) -> Message,
 ) -> Vec<Message> {
-    let (mut turns, mut follows_item) = (Vec::<Message>::new(), false);
+    let mut turns = Vec::<Message>::new();
+    let mut follows_item = false;
     for written in all {
-        let (message, is_item) = (read(written), responses::is_item(written));
+        let message = read(written);
+        let is_item = responses::is_item(written);
         let is_piece = (is_item || follows_item) && message.role == Role::Assistant;
         match turns.last_mut().filter(|last| is_piece && last.role == Role::Assistant) {
             Some(last) => last.parts.extend(message.parts),

@@ -18,7 +18,8 @@ pub(crate) fn message(written: &Value) -> Option<Message> {
 
 pub(crate) fn parts(parts: &Value) -> Vec<Part> {
     content::parts(parts, |part| {
-        let (id, name) = (text(part, &["id"]), text(part, &["name"]));
+        let id = text(part, &["id"]);
+        let name = text(part, &["name"]);
         Some(vec![match part.get_str("type")? {
             "tool_call" => tool_call(id, name, first(part, &["arguments"])),
             "tool_call_response" => {
@@ -84,7 +85,8 @@ fn event_parts(role: Role, said: &Value, written: &Value) -> Vec<Part> {
     });
     let has_results = parts.iter().flatten().any(|part| matches!(part, Part::ToolResult { .. }));
     if role == Role::Tool && !has_results {
-        let (id, name) = (text(written, &["id", "tool_call_id"]), text(written, &["name"]));
+        let id = text(written, &["id", "tool_call_id"]);
+        let name = text(written, &["name"]);
         return vec![Part::tool_result(id, name, tool_output(&data), false)];
     }
     parts.unwrap_or_else(|| content::parts(said, |_| None))

@@ -28,7 +28,8 @@ pub(crate) fn message(written: &Value) -> Option<Message> {
     if !is_item(written) {
         return openai::message(written);
     }
-    let (kind, id) = (text(written, &["type"]), text(written, &["call_id"]));
+    let kind = text(written, &["type"]);
+    let id = text(written, &["call_id"]);
     if kind.ends_with("_output") {
         let output = content::tool_output(written.at("output"));
         return Some(Message::new(Role::Tool, vec![Part::tool_result(id, "", output, false)]));

@@ -60,6 +60,7 @@ fn result(part: &Value) -> Part {
     let is_error = kind.starts_with("error")
         || kind == "execution-denied"
         || part.at("isError").as_bool() == Some(true);
-    let (id, name) = (text(part, &["toolCallId"]), text(part, &["toolName"]));
+    let id = text(part, &["toolCallId"]);
+    let name = text(part, &["toolName"]);
     Part::tool_result(id, name, content::tool_output(value), is_error)
 }

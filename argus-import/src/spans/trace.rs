@@ -191,7 +191,8 @@ impl Trace {
         let tree = Tree::new(&spans);
         let mut work = tree.work();
         let mut transcript = self.opening(id, &tree, work.first()?);
-        let (crash, wrappers) = (tree.crash(&work), tree.sole_wrappers(&work));
+        let crash = tree.crash(&work);
+        let wrappers = tree.sole_wrappers(&work);
         work.extend(crash.filter(|crash| !work.iter().any(|span| span.id == crash.id)));
         let mut without_content = 0;
         for span in work {

@@ -15,7 +15,8 @@ pub(super) fn split(bytes: &[u8]) -> (Vec<Value>, bool) {
 
 /// Server-sent events, or one JSON object on each line.
 fn lines(bytes: &[u8]) -> Vec<Option<Value>> {
-    let (mut events, mut data) = (Vec::new(), Vec::new());
+    let mut events = Vec::new();
+    let mut data = Vec::new();
     for line in bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii) {
         let more = line.strip_prefix(b"data:").or(line.starts_with(b"{").then_some(line));
         match more.map(<[u8]>::trim_ascii) {

@@ -65,7 +65,8 @@ impl Response {
 
     /// From a whole body.
     pub(super) fn of(body: &Value) -> Self {
-        let (usage, id) = (bodies::usage_in(body), optional_text(body, &["id"]));
+        let usage = bodies::usage_in(body);
+        let id = optional_text(body, &["id"]);
         if let Some(error) = error_in(body) {
             return Self { error: Some(error), usage, id, ..Self::default() };
         }

@@ -35,7 +35,9 @@ struct Stream {
 }
 
 pub(super) fn assemble<'a>(events: impl Iterator<Item = &'a Value>) -> Response {
-    let (mut stream, mut error, mut has_events) = (Stream::default(), None, false);
+    let mut stream = Stream::default();
+    let mut error = None;
+    let mut has_events = false;
     for event in events {
         has_events = true;
         error = error.or_else(|| error_in(event));
@@ -87,7 +89,8 @@ impl Stream {
         self.write(Block::Refusal, 0, text(delta, &["refusal"]));
         for piece in delta.at("tool_calls").items().chain(first(delta, &["function_call"])) {
             let function = piece.get("function").unwrap_or(piece);
-            let (id, name) = (text(piece, &["id"]), text(function, &["name"]));
+            let id = text(piece, &["id"]);
+            let name = text(function, &["name"]);
             let number = count(piece, &["index"]);
             // Some servers give every call the number 0, and some repeat its id in every piece.
             let is_new = |(block, ..): &mut (Block, u64, String)| matches!(block, Block::Call { id: open, .. } if !id.is_empty() && !name.is_empty() && id != open);
@@ -100,7 +103,8 @@ impl Stream {
     }
 
     fn anthropic_event(&mut self, kind: &str, event: &Value) {
-        let (number, delta) = (count(event, &["index"]), event.at("delta"));
+        let number = count(event, &["index"]);
+        let delta = event.at("delta");
         self.count(event.get("usage").unwrap_or(event.at("message.usage")));
         if kind == "content_block_start" {
             let block = event.at("content_block");
@@ -119,7 +123,8 @@ impl Stream {
 
     fn bedrock_event(&mut self, event: &Value) {
         let Some((_, payload)) = event.entry(0) else { return };
-        let (number, delta) = (count(payload, &["contentBlockIndex"]), payload.at("delta"));
+        let number = count(payload, &["contentBlockIndex"]);
+        let delta = payload.at("delta");
         if let Some(call) = payload.at("start").get("toolUse") {
             self.begin_call(number, text(call, &["toolUseId"]), text(call, &["name"]));
         }

@@ -57,7 +57,8 @@ impl Turn<'_> {
         }
         self.audit(&approval.by, "approve", &approval.reason);
         self.note(format!("Approved by {}: {}", approval.by, approval.reason));
-        (self.incident.stage, self.incident.approval) = (Stage::Apply, Some(approval));
+        self.incident.stage = Stage::Apply;
+        self.incident.approval = Some(approval);
         self.incident.application = None;
         Ok(())
     }
@@ -79,7 +80,8 @@ impl Turn<'_> {
                 self.reject();
             }
             Decision::Undo if self.incident.resolution == Some(Resolution::FalseAlarm) => {
-                (self.incident.stage, self.incident.resolution) = (Stage::Recommendation, None);
+                self.incident.stage = Stage::Recommendation;
+                self.incident.resolution = None;
                 self.audit(by, "undo", reason);
                 self.note(format!("It is no false alarm after all, says {by}: {reason}"));
             }
@@ -97,7 +99,8 @@ impl Turn<'_> {
                 let undo = landed.and_then(|(plan, version)| plan.inverse(version));
                 let undo = undo.ok_or(Refusal::NothingToUndo)?;
                 let incident = &mut *self.incident;
-                (incident.before_undo, incident.absorbs) = (incident.resolution.take(), false);
+                incident.before_undo = incident.resolution.take();
+                incident.absorbs = false;
                 incident.recommendation.route = undo.route;
                 // They describe the change that is being taken back.
                 incident.recommendation.guidance.clear();
@@ -123,7 +126,8 @@ impl Turn<'_> {
             Decision::Reopen => {
                 let needs = "it must be a cluster's, and closed while its fault still stands";
                 self.require(self.incident.can_reopen(), needs)?;
-                (self.incident.resolution, self.incident.absorbs) = (None, false);
+                self.incident.resolution = None;
+                self.incident.absorbs = false;
                 self.hand_back();
                 self.audit(by, "reopen", reason);
                 self.note(format!("Reopened by {by}: {reason}"));
@@ -149,11 +153,13 @@ impl Turn<'_> {
     /// No undo follows after all, so the incident is as it was before one was proposed.
     pub(super) fn keep_change(&mut self) {
         let incident = &mut *self.incident;
-        let (ending, kept) = (incident.before_undo.take(), incident.landed().cloned());
+        let ending = incident.before_undo.take();
+        let kept = incident.landed().cloned();
         self.hand_back();
         match ending {
             Some(ending) => {
-                (self.incident.stage, self.incident.resolution) = (Stage::Resolved, Some(ending));
+                self.incident.stage = Stage::Resolved;
+                self.incident.resolution = Some(ending);
                 self.incident.recommendation.plan = kept;
             }
             // The change stays, so it must be shown to hold.

@@ -201,7 +201,9 @@ impl Turn<'_> {
             return Ok(());
         }
         let is_late = attempt.is_given_up();
-        (attempt.applied_at, attempt.refusal, attempt.doubt) = (Some(now), None, None);
+        attempt.applied_at = Some(now);
+        attempt.refusal = None;
+        attempt.doubt = None;
         let what = if was_rehearsed {
             "The rehearsal passed, and the change was applied."
         } else {
@@ -239,7 +241,8 @@ impl Turn<'_> {
     }
 
     fn land(&mut self, version: String) {
-        (self.incident.before_undo, self.incident.is_overtaken) = (None, false);
+        self.incident.before_undo = None;
+        self.incident.is_overtaken = false;
         self.incident.landed =
             self.incident.recommendation.plan.clone().map(|plan| (plan, version));
     }
@@ -249,9 +252,11 @@ impl Turn<'_> {
         if attempt.pull_request.as_ref() == Some(&pull) {
             return Ok(());
         }
-        let (state, is_applied) = (pull.state, attempt.applied_at.is_some());
+        let state = pull.state;
+        let is_applied = attempt.applied_at.is_some();
         let what = format!("The pull request {} is {state}.", pull.url);
-        (attempt.pull_request, attempt.refusal) = (Some(pull), None);
+        attempt.pull_request = Some(pull);
+        attempt.refusal = None;
         self.record_write(by, "pull_request", &what);
         match state {
             PullState::Closed if is_applied && !self.is_approved(nonce) => {
@@ -273,7 +278,8 @@ impl Turn<'_> {
 
     fn checked(&mut self, holds: bool, version: String, siblings: Vec<String>) {
         let incident = &mut *self.incident;
-        (incident.validation.holds, incident.validation.siblings) = (Some(holds), siblings);
+        incident.validation.holds = Some(holds);
+        incident.validation.siblings = siblings;
         if !holds {
             incident.landed = None;
             return self.reopen("the changed field no longer has the value that was set");

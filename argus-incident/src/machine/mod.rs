@@ -246,7 +246,8 @@ impl Turn<'_> {
     }
 
     fn note(&mut self, message: impl Into<String>) {
-        let (history, message) = (&mut self.incident.history, message.into());
+        let history = &mut self.incident.history;
+        let message = message.into();
         if history.last().is_none_or(|last| last.message != message) {
             history.push(Entry { at: self.now, message });
             history.drain(..history.len().saturating_sub(HISTORY));
@@ -287,7 +288,8 @@ impl Turn<'_> {
     }
 
     fn await_approval(&mut self) {
-        (self.incident.stage, self.incident.approval) = (Stage::Approve, None);
+        self.incident.stage = Stage::Approve;
+        self.incident.approval = None;
         if let Some(plan) = self.incident.recommendation.plan.clone() {
             let occasion = format!("{}:{}", plan.digest, self.attempt());
             self.notify("needs_approval", &occasion, &format!("needs approval. {}", plan.summary));
@@ -301,7 +303,8 @@ impl Turn<'_> {
 
     fn hand_back(&mut self) {
         let incident = &mut *self.incident;
-        (incident.stage, incident.approval) = (Stage::Recommendation, None);
+        incident.stage = Stage::Recommendation;
+        incident.approval = None;
         incident.recommendation.plan = None;
     }
 
@@ -330,7 +333,8 @@ impl Turn<'_> {
     }
 
     fn resolve(&mut self, resolution: Resolution, why: &str) {
-        (self.incident.stage, self.incident.resolution) = (Stage::Resolved, Some(resolution));
+        self.incident.stage = Stage::Resolved;
+        self.incident.resolution = Some(resolution);
         self.notify("resolved", &self.attempt().to_string(), &format!("{resolution}. {why}"));
         self.note(why);
     }

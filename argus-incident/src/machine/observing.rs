@@ -12,8 +12,8 @@ const MOST_EDITS: usize = 10;
 
 impl Turn<'_> {
     pub(super) fn seen(&mut self, fault: &Fault) {
-        let (had_gone, earlier) =
-            (self.incident.validation.quiet_ms > 0, self.incident.occurrences);
+        let had_gone = self.incident.validation.quiet_ms > 0;
+        let earlier = self.incident.occurrences;
         self.look(false);
         self.count(fault);
         if self.incident.stage == Stage::Validate {
@@ -153,9 +153,11 @@ impl Turn<'_> {
         let counts = incident.symptoms.iter().map(|symptom| symptom.occurrences);
         incident.occurrences = counts.max().unwrap_or(1);
         incident.last_seen = incident.last_seen.max(self.now);
-        (incident.severity, incident.subject) = (fault.severity(), fault.subject.clone());
+        incident.severity = fault.severity();
+        incident.subject = fault.subject.clone();
         incident.workloads.clone_from(&fault.workloads);
-        let (known, now) = (&mut incident.circumstances, &fault.circumstances);
+        let known = &mut incident.circumstances;
+        let now = &fault.circumstances;
         known.began_at = known.began_at.or(now.began_at);
         known.pods = now.pods;
         // An agent that has started again has forgotten the details.

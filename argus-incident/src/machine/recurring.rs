@@ -67,7 +67,8 @@ impl Turn<'_> {
     }
 
     fn come_back(&mut self) {
-        (self.incident.stage, self.incident.resolution) = (Stage::Recommendation, None);
+        self.incident.stage = Stage::Recommendation;
+        self.incident.resolution = None;
         let recurrence = self.incident.recurrence.get_or_insert_default();
         recurrence.regressions += 1;
         recurrence.has_surged = false;
@@ -95,7 +96,8 @@ impl Turn<'_> {
         self.incident.regression = Some(Regression { runs, ..regression.clone() });
         let has_recovered = self.incident.resolution == Some(Resolution::Recovered);
         if self.incident.stage == Stage::Detection || has_recovered {
-            (self.incident.stage, self.incident.resolution) = (Stage::Recommendation, None);
+            self.incident.stage = Stage::Recommendation;
+            self.incident.resolution = None;
             self.note("Detected.");
             self.notify(
                 "regression",

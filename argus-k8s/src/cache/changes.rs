@@ -90,7 +90,8 @@ impl Record {
     }
 
     fn difference(&self, old: &Value, new: &Value) -> Option<String> {
-        let (before, after) = (old.at(DIGESTS), new.at(DIGESTS));
+        let before = old.at(DIGESTS);
+        let after = new.at(DIGESTS);
         if before != after {
             let keys = before
                 .entries()

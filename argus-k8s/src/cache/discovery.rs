@@ -79,7 +79,8 @@ pub(crate) async fn discover(
         );
     }
     let answers = futures::stream::iter(paths).map(async |path| (cluster.get(&path).await, path));
-    let (mut kinds, mut silent) = (Vec::<Served>::new(), Vec::new());
+    let mut kinds = Vec::<Served>::new();
+    let mut silent = Vec::new();
     for (answer, path) in answers.buffered(16).collect::<Vec<_>>().await {
         match answer {
             Ok(list) => {
@@ -112,7 +113,8 @@ pub(crate) async fn discover(
 
 fn served(api_version: &str, resource: &Value) -> Option<Served> {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let (kind, plural) = (resource.text("kind"), resource.text("name"));
+    let kind = resource.text("kind");
+    let plural = resource.text("name");
     let can = |verb| resource.at("verbs").items().any(|offered| offered.as_str() == Some(verb));
     (can("list") && can("watch") && !plural.contains('/'))
         .then(|| Served {

@@ -35,7 +35,8 @@ fn of_service(item: &Item, body: &Value, world: &World) -> Vec<(&'static str, Va
 }
 
 fn of_ingress(item: &Item, world: &World) -> Vec<(&'static str, Value)> {
-    let (namespace, mut extra) = (item.subject.namespace.as_deref(), Vec::new());
+    let namespace = item.subject.namespace.as_deref();
+    let mut extra = Vec::new();
     if world.sees("Service") {
         let services = world.all(namespace, "Service").map(|it| (&*it.subject.name, it.body()));
         extra.push(("services", Value::map(services)));

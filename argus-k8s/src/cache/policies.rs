@@ -49,7 +49,8 @@ impl Connection<'_> {
             Direction::Ingress => (self.to, self.from),
             Direction::Egress => (self.from?, Some(self.to)),
         };
-        let ([kind, rules, peers], namespace) = (direction.names(), own.text("metadata.namespace"));
+        let [kind, rules, peers] = direction.names();
+        let namespace = own.text("metadata.namespace");
         let isolates = |(_, policy): &(&Item, Value)| {
             policy.at("spec.policyTypes").items().any(|it| it.as_str() == Some(kind))
                 && matches_selector(policy.at("spec.podSelector"), own.at("metadata.labels"))
@@ -114,8 +115,8 @@ fn is_within(address: Ipv4Addr, cidr: &str) -> bool {
 /// The policy that lets nobody reach any port of a Service's `backend`.
 pub(super) fn closing<'w>(service: &Value, backend: &Value, world: &'w World) -> Option<&'w Item> {
     let blocker = |port: &Value| {
-        let (number, protocol) =
-            (number_of(port.at("targetPort"), backend)?, port.text("protocol"));
+        let number = number_of(port.at("targetPort"), backend)?;
+        let protocol = port.text("protocol");
         Connection { from: None, to: backend, port: number, protocol }
             .blocker(Direction::Ingress, world)
     };

@@ -160,7 +160,8 @@ struct Shared {
 async fn follow(shared: Arc<Shared>, name: Arc<str>, kind: Served) {
     let slot = kind.is_custom().then(|| shared.custom_watches.try_acquire());
     let is_polled = matches!(slot, Some(Err(_)));
-    let (mut pause, mut failed_at) = (Duration::from_millis(250), None::<Instant>);
+    let mut pause = Duration::from_millis(250);
+    let mut failed_at = None::<Instant>;
     loop {
         let (listed_at, error) = list_and_watch(&shared, &name, &kind, is_polled).await;
         let Some(error) = error else {
@@ -199,7 +200,8 @@ async fn list_and_watch(
     let only = if kind.is("", "Event") { "type=Warning" } else { "" };
     let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS).fields(only);
     let defines_kinds = matches!(&**name, "CustomResourceDefinition" | "APIService");
-    let (mut events, mut listed_at) = (watcher::watcher(api, config).boxed(), None);
+    let mut events = watcher::watcher(api, config).boxed();
+    let mut listed_at = None;
     while !(is_polled && listed_at.is_some()) {
         let patience =
             if listed_at.is_some() { Duration::from_secs(86_400) } else { LONGEST_LIST_PAUSE };

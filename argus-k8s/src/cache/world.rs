@@ -120,11 +120,13 @@ impl World {
                 for (name, kind) in kinds {
                     self.kinds.entry(name).or_insert((kind, State::Listing));
                 }
-                (self.silent_groups, self.lost) = (silent, None);
+                self.silent_groups = silent;
+                self.lost = None;
             }
             Update::Lost(why) => {
                 self.kinds.clear();
-                (effects.out_of_sight, self.lost) = (self.forget(|_| true), Some(why));
+                effects.out_of_sight = self.forget(|_| true);
+                self.lost = Some(why);
             }
         }
         effects
@@ -341,7 +343,8 @@ impl World {
 
     /// The workloads, and the pods without one, whose pods a Service selects.
     pub(crate) fn behind<'a>(&'a self, service: &Item) -> Vec<&'a Item> {
-        let (body, namespace) = (service.body(), service.subject.namespace.as_deref());
+        let body = service.body();
+        let namespace = service.subject.namespace.as_deref();
         let kinds = ["Deployment", "StatefulSet", "DaemonSet", "Pod"].into_iter();
         let all = kinds
             .filter(|_| !body.at("spec.selector").is_empty())
@@ -365,10 +368,11 @@ impl World {
 
     pub(crate) fn sight(&self) -> Sight {
         let mut sight = Sight::default();
-        (sight.lost, sight.namespace) = (self.lost.clone(), self.cluster.namespace.clone());
+        sight.lost = self.lost.clone();
+        sight.namespace = self.cluster.namespace.clone();
         sight.is_starting = self.kinds.is_empty() && self.lost.is_none();
-        (sight.knows_every_kind, sight.unseen) =
-            (self.silent_groups.is_empty(), self.silent_groups.clone());
+        sight.knows_every_kind = self.silent_groups.is_empty();
+        sight.unseen = self.silent_groups.clone();
         for (name, (_, state)) in &self.kinds {
             // Without one of these, pods would be blamed on the wrong owner.
             let is_essential = name == "Pod" || WORKLOADS.contains(&name.as_str());

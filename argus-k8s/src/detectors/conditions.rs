@@ -85,7 +85,8 @@ fn is_a_denial(text: &str) -> bool {
 }
 
 fn tells_of_failure(text: &str) -> bool {
-    let (is_denial, text) = (is_a_denial(text), text.to_lowercase());
+    let is_denial = is_a_denial(text);
+    let text = text.to_lowercase();
     let is_denied = is_denial || text.contains("failover") || text.contains("failback");
     FAILURE.iter().any(|word| text.contains(word)) && !is_denied
 }
@@ -175,7 +176,8 @@ fn is_well(status: &Value) -> bool {
 }
 
 fn judge(body: &Value, place: &str, parent: &Value, condition: &Value) -> Option<Trouble> {
-    let (kind, reason) = (condition.text("type"), condition.text("reason"));
+    let kind = condition.text("type");
+    let reason = condition.text("reason");
     let state = condition.at("status").to_string().to_lowercase();
     let says =
         |words: &[&str], text: &str| words.iter().any(|word| text.to_lowercase().contains(word));

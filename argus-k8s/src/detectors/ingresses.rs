@@ -31,7 +31,8 @@ pub(super) fn check(Object { body, .. }: &Object, _: Duration) -> Vec<Trouble> {
 }
 
 fn class(body: &Value) -> Option<Trouble> {
-    let (name, known) = (body.at("spec").get("ingressClassName")?, body.get("ingressClasses")?);
+    let name = body.at("spec").get("ingressClassName")?;
+    let known = body.get("ingressClasses")?;
     if known.items().any(|class| class == name)
         || !body.at("status.loadBalancer.ingress").is_empty()
     {

@@ -46,7 +46,8 @@ pub(super) fn check(Object { subject, body, .. }: &Object, _: Duration) -> Vec<T
         ];
     }
     let of_node = |condition: &Value| {
-        let (kind, holds) = (condition.text("type"), condition.is_true("status"));
+        let kind = condition.text("type");
+        let holds = condition.is_true("status");
         let is_bad = if kind == "Ready" {
             !holds
         } else {

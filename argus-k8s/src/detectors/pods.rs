@@ -51,8 +51,8 @@ const RECENT: Duration = Duration::from_secs(600);
 
 pub(super) fn check(Object { body: pod, .. }: &Object, sustain: Duration) -> Vec<Trouble> {
     let [unschedulable, _, _, _, not_ready, stuck, failed] = &RULES;
-    let (created, scheduled) =
-        (pod.time("metadata.creationTimestamp"), pod.condition("PodScheduled"));
+    let created = pod.time("metadata.creationTimestamp");
+    let scheduled = pod.condition("PodScheduled");
     let trouble = match pod.text("status.phase") {
         _ if !pod.at("metadata.deletionTimestamp").is_null() => return Vec::new(),
         "Succeeded" => return Vec::new(),
@@ -108,8 +108,8 @@ pub(super) fn check(Object { body: pod, .. }: &Object, sustain: Duration) -> Vec
 fn of_container(pod: &Value, container: Container<'_>, sustain: Duration) -> Option<Trouble> {
     let [_, image_pull, container_error, _, not_ready, stuck, _] = &RULES;
     let Container { name, spec, status, .. } = container;
-    let (reason, said) =
-        (status.text("state.waiting.reason"), status.text("state.waiting.message"));
+    let reason = status.text("state.waiting.reason");
+    let said = status.text("state.waiting.message");
     let unready_since = pod.condition("Ready").time("lastTransitionTime");
     let started = status.time("state.running.startedAt");
     let trouble = if reason.contains("Image") || reason == "RegistryUnavailable" {
@@ -169,12 +169,14 @@ fn is_merely_unready(container: Container<'_>) -> bool {
 }
 
 fn crash(pod: &Value, container: Container<'_>, sustain: Duration) -> Option<Trouble> {
-    let (ending, restarts) = (container.ending(), container.status.int("restartCount"));
+    let ending = container.ending();
+    let restarts = container.status.int("restartCount");
     let must_stay = match container.is_init {
         true => container.spec.text("restartPolicy") == "Always",
         false => pod.text("spec.restartPolicy") == "Always",
     };
-    let (code, reason) = (ending.at("exitCode").as_i64()?, ending.text("reason"));
+    let code = ending.at("exitCode").as_i64()?;
+    let reason = ending.text("reason");
     let ran_for = ending.time("finishedAt")?.since(ending.time("startedAt").unwrap_or_default());
     let running_since = container.status.time("state.running.startedAt");
     // Restarts that are far apart are no loop, unless memory keeps running out.

@@ -109,7 +109,9 @@ impl Detector for Sustained {
         if subject.cluster.is_none() || !(self.applies_to)(&subject.kind) {
             return probe(|_, _, _| {});
         }
-        let (check, sustain, mut standing) = (self.check, self.sustain, Vec::<Trouble>::new());
+        let check = self.check;
+        let sustain = self.sustain;
+        let mut standing = Vec::<Trouble>::new();
         let is_only_look = self.is_only_look;
         probe(move |now, signal, sink| {
             let mut first_sight = now;

@@ -54,7 +54,8 @@ pub(super) fn check(Object { subject, body, .. }: &Object, _: Duration) -> Vec<T
     } else if subject.kind == "DaemonSet" && wanted == 0 {
         found.push(Trouble::new(short, Warning, "It runs on no node."));
     }
-    let (progress, failure) = (body.condition("Progressing"), body.condition("ReplicaFailure"));
+    let progress = body.condition("Progressing");
+    let failure = body.condition("ReplicaFailure");
     let is_held = body.is_true("spec.paused")
         || body.text("spec.updateStrategy.type") == "OnDelete"
         || body.int("spec.updateStrategy.rollingUpdate.partition") > 0;
@@ -85,7 +86,8 @@ fn cron_job(body: &Value) -> Option<Trouble> {
 
 fn job(body: &Value) -> Option<Trouble> {
     let [short, _, job_failed] = &RULES;
-    let (failed, failures) = (body.condition("Failed"), body.int("status.failed"));
+    let failed = body.condition("Failed");
+    let failures = body.int("status.failed");
     if failed.is_true("status") {
         let message =
             format!("The Job failed: {} ({}).", failed.text("message"), failed.text("reason"));

@@ -91,11 +91,13 @@ pub(super) fn diagnose(
     line: &str,
     so_far: &mut Diagnosis,
 ) -> Option<Diagnosis> {
-    let (world, home, line) = (patient.scene.world, patient.namespace()?, line.replace('\\', ""));
+    let world = patient.scene.world;
+    let home = patient.namespace()?;
+    let line = line.replace('\\', "");
     let said = FORBIDDEN.captures(&line)?;
     let part = |at: usize| said.get(at).map(|it| it.as_str());
-    let (request, place) =
-        (Request { verb: part(1)?, resource: part(2)?, group: part(3)? }, part(4));
+    let request = Request { verb: part(1)?, resource: part(2)?, group: part(3)? };
+    let place = part(4);
     let account = patient.pod.at("spec").get_str("serviceAccountName").unwrap_or("default");
     let scope = place.map_or("across the cluster".to_owned(), |it| format!("in {it}"));
     let lead = format!(
@@ -121,7 +123,8 @@ pub(super) fn diagnose(
     if let Some(binding) =
         own.clone().find(|it| it.role.is_none() && world.sees(it.body.text("roleRef.kind")))
     {
-        let (kind, name) = (binding.body.text("roleRef.kind"), binding.body.text("roleRef.name"));
+        let kind = binding.body.text("roleRef.kind");
+        let name = binding.body.text("roleRef.name");
         let fact = format!(
             "Its {} refers to the {kind} {name}, which does not exist.",
             binding.item.subject

@@ -10,7 +10,8 @@ use crate::heuristics::{Fields, event_series, some_of};
 
 /// Why the workload's controller cannot create a pod, if that is so.
 pub(super) fn diagnose(holder: &Item, scene: &Scene<'_>) -> Option<Diagnosis> {
-    let (world, body) = (scene.world, holder.body());
+    let world = scene.world;
+    let body = holder.body();
     let condition = body.condition("ReplicaFailure");
     let makers = world.owned_by(&holder.subject, "Job").chain([holder]);
     let events = makers
@@ -35,7 +36,8 @@ pub(super) fn diagnose(holder: &Item, scene: &Scene<'_>) -> Option<Diagnosis> {
 }
 
 fn explain(why: &str, holder: &Item, body: &Value, scene: &Scene<'_>) -> Diagnosis {
-    let (world, namespace) = (scene.world, holder.subject.namespace.as_deref());
+    let world = scene.world;
+    let namespace = holder.subject.namespace.as_deref();
     let spec = body.at(spec_path(&holder.subject.kind));
     let field = |below: &str| format!("{}.{below}", spec_path(&holder.subject.kind));
     let refused = |what: &str| Diagnosis::new(0.9, format!("{what}: {}", excerpt(why, 320)));

@@ -29,7 +29,8 @@ pub(super) fn diagnose(holder: &Item, finding: &Finding, scene: &Scene<'_>) -> V
         .filter(|it| it.status.time("state.terminated.finishedAt").is_some_and(has_long_ended))
         .collect();
     if !done.is_empty() {
-        let (done, name) = (some_of(done.iter().map(|it| it.name)), running.name);
+        let done = some_of(done.iter().map(|it| it.name));
+        let name = running.name;
         return Diagnosis::new(0.9, format!("{lead} Container {done} has finished, and {name} keeps the pod running."))
             .on(patient.field(&running.path()))
             .advise(format!("Make {name} a sidecar, in `initContainers` with `restartPolicy: Always`. Then delete the Job."))

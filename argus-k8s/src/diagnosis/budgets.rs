@@ -9,7 +9,8 @@ use crate::heuristics::{Fields, matches_selector, only};
 
 /// A budget that allows no eviction harms nobody until a node is drained.
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
-    let (world, budget) = (scene.world, case.holder);
+    let world = scene.world;
+    let budget = case.holder;
     let cordoned = world.all(None, "Node").filter(|node| node.body().is_true("spec.unschedulable"));
     let cordoned: Vec<&str> = cordoned.map(|node| &*node.subject.name).collect();
     if cordoned.is_empty() {
@@ -20,7 +21,8 @@ pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
         Some(_) if case.alarms().next().is_none() => Verdict::Settling,
         Some(pod) => {
             let mut found = explain(budget);
-            let (name, node) = (pod.text("metadata.name"), pod.text("spec.nodeName"));
+            let name = pod.text("metadata.name");
+            let node = pod.text("spec.nodeName");
             found.add(format!("So the pod {name} cannot leave the cordoned node {node}."));
             found.into()
         }

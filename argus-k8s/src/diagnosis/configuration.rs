@@ -48,7 +48,8 @@ fn volume_of<'a>(pod: &'a Value, mount: &Value) -> &'a Value {
 
 /// Blames a ConfigMap, if its change is the last thing that happened before the fault.
 pub(super) fn blame_edit(patient: &Patient<'_>, container: Container<'_>, found: &mut Diagnosis) {
-    let (world, now) = (patient.scene.world, patient.scene.now);
+    let world = patient.scene.world;
+    let now = patient.scene.now;
     let names = read_by(&patient.pod, container);
     let maps = names.iter().filter_map(|name| world.find(patient.namespace(), "ConfigMap", name));
     let edits = maps.flat_map(|map| world.record.history(map, now));
@@ -137,7 +138,8 @@ pub(super) fn add_volume(
             )
         }
         (Clue::NoFile, Some(mount)) if source(mount).0 == "configMap" => {
-            let (name, keys) = (source(mount).1.text("name"), some_of(keys(mount)));
+            let name = source(mount).1.text("name");
+            let keys = some_of(keys(mount));
             (
                 format!("{} is the ConfigMap {name}, whose keys are: {keys}.", place(mount)),
                 patient.field(&format!("volumes[{}]", mount.text("name"))),
@@ -182,7 +184,8 @@ pub(super) fn add_volume(
         _ => return,
     };
     found.add(fact);
-    (found.field, found.confidence) = (Some(field), 0.85);
+    found.field = Some(field);
+    found.confidence = 0.85;
 }
 
 /// The first of `words` that is a variable which the container gets from a ConfigMap, and that map.

@@ -12,9 +12,10 @@ use crate::heuristics::{Fields, path, quantity};
 const MEBIBYTE: f64 = 1_048_576.0;
 
 pub(super) fn diagnose(patient: &Patient<'_>, container: Container<'_>) -> Diagnosis {
-    let (ending, name) = (container.ending(), container.name);
-    let (code, said) =
-        (ending.int("exitCode"), patient.without_secrets(container, ending.text("message")));
+    let ending = container.ending();
+    let name = container.name;
+    let code = ending.int("exitCode");
+    let said = patient.without_secrets(container, ending.text("message"));
     let who = format!("{} {name}", if container.is_init { "Init container" } else { "Container" });
     if ending.text("reason") == "OOMKilled" || said.contains("OOM-killed") {
         return out_of_memory(patient, container, 0.95);
@@ -83,7 +84,8 @@ pub(super) fn endless_init(patient: &Patient<'_>, container: Container<'_>) -> D
 }
 
 pub(super) fn failed(patient: &Patient<'_>) -> Diagnosis {
-    let (reason, said) = (patient.pod.text("status.reason"), patient.pod.text("status.message"));
+    let reason = patient.pod.text("status.reason");
+    let said = patient.pod.text("status.message");
     match containers(&patient.pod).find(|container| container.ending().int("exitCode") != 0) {
         Some(container) if reason.is_empty() => diagnose(patient, container),
         _ => {
@@ -105,10 +107,8 @@ pub(super) fn failed(patient: &Patient<'_>) -> Diagnosis {
 }
 
 fn out_of_memory(patient: &Patient<'_>, container: Container<'_>, confidence: f64) -> Diagnosis {
-    let (limit, field) = (
-        container.spec.at("resources.limits.memory"),
-        patient.field_of(container, "resources.limits.memory"),
-    );
+    let limit = container.spec.at("resources.limits.memory");
+    let field = patient.field_of(container, "resources.limits.memory");
     let Some(size) = quantity(limit).map(|bytes| bytes / MEBIBYTE) else {
         let found = Diagnosis::new(
             0.7,

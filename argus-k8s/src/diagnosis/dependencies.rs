@@ -69,10 +69,8 @@ impl<'a> Call<'a> {
             found.add(format!("{variable} is set twice, and the last one counts."));
             return found;
         };
-        let (field, value) = (
-            self.patient.field_of(self.container, &format!("env[{variable}].value")),
-            entry.at("value"),
-        );
+        let field = self.patient.field_of(self.container, &format!("env[{variable}].value"));
+        let value = entry.at("value");
         let text = value.as_str().filter(|text| text.matches(old).count() == 1);
         let fix = text
             .zip(new)
@@ -116,7 +114,8 @@ impl<'a> Call<'a> {
         port: Option<i64>,
         found: &mut Diagnosis,
     ) -> Option<Diagnosis> {
-        let (world, body) = (self.world(), service.body());
+        let world = self.world();
+        let body = service.body();
         if body.at("spec.selector").is_empty() || body.text("spec.type") == "ExternalName" {
             return None;
         }
@@ -178,7 +177,8 @@ impl<'a> Call<'a> {
         port: i64,
         variable: Option<(&str, Address<'_>)>,
     ) -> Diagnosis {
-        let (body, name) = (service.body(), &service.subject.name);
+        let body = service.body();
+        let name = &service.subject.name;
         let ports = || body.at("spec.ports").items().map(|it| it.at("port"));
         let who = variable
             .map_or(format!("{} calls", self.patient.holder.subject.name), |(it, _)| {
@@ -221,7 +221,8 @@ impl<'a> Call<'a> {
         let (direction, policy) = directions
             .into_iter()
             .find_map(|it| Some((it, connection.blocker(it, self.world())?)))?;
-        let ([_, rules, peers], body) = (direction.names(), policy.body());
+        let [_, rules, peers] = direction.names();
+        let body = policy.body();
         let rule = |rule: &Value| {
             let labels =
                 rule.at(peers).items().flat_map(Value::children).map(|it| {
@@ -303,7 +304,8 @@ impl<'a> Call<'a> {
     }
 
     fn missing(&self, address: Address<'_>) -> Option<Diagnosis> {
-        let (world, host) = (self.world(), address.host);
+        let world = self.world();
+        let host = address.host;
         let (name, namespace) = address.service(self.home())?;
         let is_in_cluster =
             host.contains(".svc") || world.has_namespace(namespace) && name != "localhost";

@@ -22,7 +22,8 @@ pub(crate) fn group<'a>(
     scene: &Scene<'a>,
 ) -> (Vec<Group<'a>>, BTreeSet<Subject>) {
     let (cases, mut groups) = gather(findings, scene.world);
-    let (mut unwell, mut diagnosed) = (BTreeSet::new(), BTreeMap::new());
+    let mut unwell = BTreeSet::new();
+    let mut diagnosed = BTreeMap::new();
     for (subject, case) in cases {
         match diagnose(&case, scene) {
             Verdict::Healthy => continue,
@@ -58,7 +59,9 @@ fn share_roots(diagnosed: &mut BTreeMap<&Subject, (Diagnosis, Case<'_>)>) {
     for (diagnosis, _) in diagnosed.values_mut().filter(|(it, _)| it.root.is_none()) {
         let is_shared = |root: &&Subject| wanted.iter().filter(|other| other == root).count() > 1;
         if let Some(root) = diagnosis.shared_root.as_ref().filter(is_shared).cloned() {
-            (diagnosis.root, diagnosis.field, diagnosis.fix) = (Some(root), None, None);
+            diagnosis.root = Some(root);
+            diagnosis.field = None;
+            diagnosis.fix = None;
             diagnosis.menu.clear();
         }
     }
@@ -69,7 +72,9 @@ fn gather<'a>(
     findings: impl Iterator<Item = (&'a Subject, &'a Finding)>,
     world: &'a World,
 ) -> (BTreeMap<&'a Subject, Case<'a>>, Vec<Group<'a>>) {
-    let (mut cases, mut custom, mut last) = (BTreeMap::new(), BTreeMap::new(), None);
+    let mut cases = BTreeMap::new();
+    let mut custom = BTreeMap::new();
+    let mut last = None;
     for (subject, finding) in findings.filter(|(_, finding)| finding.fires() || is_pending(finding))
     {
         let Some(item) = world.get(subject) else { continue };

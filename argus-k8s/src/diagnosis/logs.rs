@@ -33,8 +33,8 @@ pub(super) fn add_log(
         .iter()
         .find_map(|line| Some((trace(patient, container, of_ended_run, line, found)?, *line)));
     if let Some((cause, line)) = traced {
-        let (follows, command) =
-            (std::mem::take(&mut found.follows), std::mem::take(&mut found.command));
+        let follows = std::mem::take(&mut found.follows);
+        let command = std::mem::take(&mut found.command);
         *found = Diagnosis { command, ..cause };
         found.follows.extend(follows);
         let room =
@@ -105,7 +105,8 @@ fn telling(lines: &[&str]) -> Option<String> {
 /// The variable whose name or value is in `line`. Of two with one name, the last counts.
 fn variable_in<'a>(container: Container<'a>, line: &str) -> Option<&'a Value> {
     container.spec.at("env").items().rfind(|variable| {
-        let (name, value) = (variable.text("name"), variable.text("value"));
+        let name = variable.text("name");
+        let value = variable.text("value");
         let is_quoted =
             ["'", "\""].iter().any(|mark| line.contains(&format!("{mark}{value}{mark}")));
         !names_a_secret(name)
@@ -124,14 +125,15 @@ fn add_quote(
     found: &mut Diagnosis,
 ) {
     if let Some(variable) = variable {
-        let (name, value) =
-            (variable.text("name"), patient.without_secrets(container, variable.text("value")));
+        let name = variable.text("name");
+        let value = patient.without_secrets(container, variable.text("value"));
         let times = container.spec.at("env").items().filter(|it| it.text("name") == name).count();
         let twice = if times > 1 { ", since it is set twice and the last one counts" } else { "" };
         found.explanation +=
             &format!(" The variable {name} is \"{}\"{twice}.", excerpt(&value, 60));
         let field = if times > 1 { "env".to_owned() } else { format!("env[{name}].value") };
-        (found.field, found.confidence) = (Some(patient.field_of(container, &field)), 0.8);
+        found.field = Some(patient.field_of(container, &field));
+        found.confidence = 0.8;
     } else if is_bad_news(line) {
         found.confidence = found.confidence.max(0.7);
     }

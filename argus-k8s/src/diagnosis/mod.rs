@@ -179,7 +179,8 @@ fn as_reported(finding: &Finding) -> Diagnosis {
 }
 
 fn any_other(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
-    let (Item { subject, .. }, body) = (case.holder, case.holder.body());
+    let Item { subject, .. } = case.holder;
+    let body = case.holder.body();
     // A pod whose owner is a custom resource is still a pod.
     if case.alarms().any(|(item, _)| item.subject.kind == "Pod" || item.subject.kind == "Job") {
         return workload::diagnose(case, scene);

@@ -19,7 +19,8 @@ pub(super) fn readiness(patient: &Patient<'_>, container: Container<'_>) -> Diag
 pub(super) fn killer(patient: &Patient<'_>, container: Container<'_>) -> Option<Diagnosis> {
     let ending = container.ending();
     // A program that ends by itself fails its probes too, but not right up to its end.
-    let (began, ended) = (ending.time("startedAt")?, ending.time("finishedAt")?);
+    let began = ending.time("startedAt")?;
+    let ended = ending.time("finishedAt")?;
     let was_killed = |kind: &&str| {
         let probe = container.spec.at(&format!("{}Probe", kind.to_lowercase()));
         let budget = probe.int("initialDelaySeconds")
@@ -78,12 +79,10 @@ fn explain(
             let meant = only(&declared)
                 .or(declared.iter().find(|port| port.text("name") == "http"))
                 .map(|port| port.at("containerPort"));
-            let (field, ports) = (
-                patient.field_of(container, &path),
-                declared
-                    .iter()
-                    .map(|port| format!("{} {}", port.text("name"), port.at("containerPort"))),
-            );
+            let field = patient.field_of(container, &path);
+            let ports = declared
+                .iter()
+                .map(|port| format!("{} {}", port.text("name"), port.at("containerPort")));
             return Diagnosis::new(0.9, format!("{lead} uses the port {port}, where nothing listens. The container declares: {}.", some_of(ports.map(|p| p.trim().to_owned()))))
                 .on(&field)
                 .advise("Probe the port that the program listens on.")
@@ -155,11 +154,9 @@ fn explain(
     }
     let port = container.probe_port(&name).map(|(_, port)| port.to_string()).unwrap_or_default();
     if is_refused && kind != "Readiness" && !has_bad_news() {
-        let (delay, period, tries) = (
-            probe.int("initialDelaySeconds"),
-            probe.int("periodSeconds"),
-            probe.int("failureThreshold"),
-        );
+        let delay = probe.int("initialDelaySeconds");
+        let period = probe.int("periodSeconds");
+        let tries = probe.int("failureThreshold");
         let timing = format!(
             "`initialDelaySeconds` {delay}, `periodSeconds` {period}, `failureThreshold` {tries}"
         );

@@ -7,7 +7,8 @@ use crate::heuristics::{Fields, near_miss, only, path};
 
 /// Adds the fix, if the field at fault names what does not exist and one object is plainly meant.
 pub(super) fn correct(found: &mut Diagnosis, holder: &Item, world: &World) {
-    let (body, namespace) = (holder.body(), holder.subject.namespace.as_deref());
+    let body = holder.body();
+    let namespace = holder.subject.namespace.as_deref();
     let Some(field) = found.field.clone() else { return };
     let (kind, place) = match (&*holder.subject.kind, &*field) {
         ("Ingress", "spec.ingressClassName") => ("IngressClass", None),
@@ -17,8 +18,8 @@ pub(super) fn correct(found: &mut Diagnosis, holder: &Item, world: &World) {
             let service =
                 world.find(namespace, "Service", name).map(Item::body).unwrap_or_default();
             let field = format!("{field}.number");
-            let (written, meant) =
-                (path::get(&body, &field), only(service.at("spec.ports").items()));
+            let written = path::get(&body, &field);
+            let meant = only(service.at("spec.ports").items());
             let meant = meant.filter(|_| !written.is_null()).map(|port| port.at("port").clone());
             found.fix = meant.map(|port| Action::CorrectPort(change(field.clone(), written, port)));
             return;

@@ -34,8 +34,8 @@ impl Revisions {
             .into_iter()
             .flat_map(|kind| world.owned_by(&holder.subject, kind));
         let revision = |item: &Item| {
-            let (body, hash) =
-                (item.body(), item.subject.name.rsplit('-').next().unwrap_or_default().to_owned());
+            let body = item.body();
+            let hash = item.subject.name.rsplit('-').next().unwrap_or_default().to_owned();
             let counted = body
                 .annotation("deployment.kubernetes.io/revision")
                 .and_then(|number| number.parse().ok());
@@ -63,7 +63,8 @@ impl Revisions {
 
     /// The earlier revision's number, and the changes that would bring it back.
     pub(crate) fn way_back(&self) -> Option<(i64, Vec<Change>)> {
-        let (current, earlier) = (self.0.first()?, self.earlier()?);
+        let current = self.0.first()?;
+        let earlier = self.earlier()?;
         Some((earlier.number, differences("spec.template", &current.template, &earlier.template)))
     }
 
@@ -77,7 +78,8 @@ impl Revisions {
         &self,
         redactor: &argus_watch::Redactor,
     ) -> Option<(Timestamp, String)> {
-        let (current, earlier) = (self.0.first()?, self.earlier()?);
+        let current = self.0.first()?;
+        let earlier = self.earlier()?;
         let [new, old] =
             [current, earlier].map(|revision| privacy::manifest(redactor, &revision.template));
         Some((

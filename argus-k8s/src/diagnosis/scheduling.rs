@@ -58,7 +58,8 @@ pub(super) fn diagnose(patient: &Patient<'_>) -> Option<Diagnosis> {
 }
 
 fn explain(patient: &Patient<'_>) -> Diagnosis {
-    let (pod, world) = (&patient.pod, patient.scene.world);
+    let pod = &patient.pod;
+    let world = patient.scene.world;
     let message = pod.condition("PodScheduled").text("message");
     let said = excerpt(
         message
@@ -132,10 +133,8 @@ fn explain(patient: &Patient<'_>) -> Diagnosis {
         None => Diagnosis::new(0.6, format!("No node will take the pod: {said}"))
             .advise("Make room, or add a node."),
     };
-    let (holder, excludes_peers) = (
-        patient.holder.body(),
-        message.contains("anti-affinity") || message.contains("free ports"),
-    );
+    let holder = patient.holder.body();
+    let excludes_peers = message.contains("anti-affinity") || message.contains("free ports");
     let wanted = holder.int("spec.replicas");
     if excludes_peers
         && holder.int("status.replicas") > wanted
@@ -246,8 +245,8 @@ pub(super) fn misspelt_selector(holder: &Item, world: &World) -> Option<Diagnosi
 
 /// Pods that wait because nodes have failed, or have been closed to them, are those nodes' victims.
 pub(super) fn blame_nodes(patient: &Patient<'_>, found: &mut Diagnosis) {
-    let (world, message) =
-        (patient.scene.world, patient.pod.condition("PodScheduled").text("message"));
+    let world = patient.scene.world;
+    let message = patient.pod.condition("PodScheduled").text("message");
     if found.fix.is_some()
         || found.root.is_some()
         || !["untolerated taint", "were unschedulable"].iter().any(|it| message.contains(it))

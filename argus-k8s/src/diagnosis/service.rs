@@ -11,7 +11,8 @@ use crate::heuristics::pod::{WORKLOADS, containers, pod_labels};
 use crate::heuristics::{Fields, is_typo, only, pairs, selects, some_of};
 
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
-    let (service, world) = (case.holder.body(), scene.world);
+    let service = case.holder.body();
+    let world = scene.world;
     if let Some(finding) = case.alarm("k8s_wrong_port") {
         return wrong_port(finding.field.clone().unwrap_or_default(), case.holder, world).into();
     }
@@ -39,7 +40,8 @@ pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
 }
 
 fn no_endpoints(service: &Value, item: &Item, world: &World) -> Verdict {
-    let (selector, namespace) = (service.at("spec.selector"), item.subject.namespace.as_deref());
+    let selector = service.at("spec.selector");
+    let namespace = item.subject.namespace.as_deref();
     // A workload that cannot be seen may be scaled to zero.
     let sees_all = ["Pod", "Deployment", "StatefulSet"].iter().all(|kind| world.sees(kind));
     if !sees_all && !world.is_from_files {
@@ -140,7 +142,8 @@ fn corrections(selector: &Value, labels: &Value, is_namesake: bool) -> Option<Ve
 
 /// Closing a whole namespace is good practice, and harms only a Service that someone needs.
 fn cut_off(finding: &Finding, item: &Item, world: &World) -> Verdict {
-    let (namespace, name) = (item.subject.namespace.as_deref(), &item.subject.name);
+    let namespace = item.subject.namespace.as_deref();
+    let name = &item.subject.name;
     let Some(policy) = world.find(namespace, "NetworkPolicy", finding.evidence.text("policy"))
     else {
         return Verdict::Settling;
@@ -174,7 +177,8 @@ pub(super) fn parked(service: &Item, backends: &[&Item], world: &World) -> Optio
     let workload = backends.first().filter(|_| backends.iter().all(is_parked))?;
     let applied = Some(workload.body().int("appliedReplicas")).filter(|count| *count > 0);
     let replicas = world.record.earlier_replicas(&workload.subject).or(applied).unwrap_or(1);
-    let (kind, name) = (&workload.subject.kind, &workload.subject.name);
+    let kind = &workload.subject.kind;
+    let name = &workload.subject.name;
     let explanation = format!(
         "The {kind} {name} is scaled to zero, so the Service {} has no endpoint.",
         service.subject.name

@@ -13,7 +13,8 @@ use crate::heuristics::{Fields, event_series, is_typo, only, some_of};
 const SLOW_START: Duration = Duration::from_secs(900);
 
 pub(super) fn image(patient: &Patient<'_>, container: Container<'_>) -> Diagnosis {
-    let (image, waiting) = (container.spec.text("image"), container.status.at("state.waiting"));
+    let image = container.spec.text("image");
+    let waiting = container.status.at("state.waiting");
     let said = patient
         .said(Some(container), "Failed", "Failed to pull")
         .unwrap_or(waiting.text("message"));
@@ -75,10 +76,12 @@ pub(super) fn configuration(patient: &Patient<'_>, container: Container<'_>) -> 
         false => ("Secret", "valueFrom.secretKeyRef", "secretRef"),
     };
     for variable in container.spec.at("env").items() {
-        let (reference, name) = (variable.at(key_ref), variable.text("name"));
+        let reference = variable.at(key_ref);
+        let name = variable.text("name");
         let field =
             |part: &str| patient.field_of(container, &format!("env[{name}].{key_ref}.{part}"));
-        let (source, key) = (reference.text("name"), reference.text("key"));
+        let source = reference.text("name");
+        let key = reference.text("key");
         if missing_object == Some(source) {
             return absent(patient, kind, source, &format!("The variable {name}"))
                 .on(field("name"));
@@ -129,7 +132,8 @@ fn abbreviates(a: &str, b: &str) -> bool {
         short.chars().next() == long.chars().next()
             && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
     };
-    let (a, b) = (words(a), words(b));
+    let a = words(a);
+    let b = words(b);
     a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| is_short_for(a, b) || is_short_for(b, a))
 }
 
@@ -178,7 +182,8 @@ pub(super) fn stuck(patient: &Patient<'_>) -> Option<Diagnosis> {
         (_, (count, ..)) => count >= 3,
     };
     let Some(event) = patient.events.iter().find(|event| is_lasting(event)) else {
-        let (node, world) = (pod.text("spec.nodeName"), patient.scene.world);
+        let node = pod.text("spec.nodeName");
+        let world = patient.scene.world;
         if world.sees("Node") && world.find(None, "Node", node).is_none() {
             let found =
                 Diagnosis::new(0.9, format!("`nodeName` is {node}, and there is no such node."));
@@ -209,7 +214,8 @@ pub(super) fn stuck(patient: &Patient<'_>) -> Option<Diagnosis> {
         );
         return Some(found.advise("Correct what the message names."));
     };
-    let (name, why) = (volume.text("name"), said.split_once(" : ").map_or(said, |(_, why)| why));
+    let name = volume.text("name");
+    let why = said.split_once(" : ").map_or(said, |(_, why)| why);
     let field = patient.field(&format!("volumes[{name}]"));
     let kind = if why.starts_with("configmap") { "ConfigMap" } else { "Secret" };
     if let Some(source) = quoted_after(why, "")

@@ -8,7 +8,8 @@ use crate::cache::{Item, World};
 use crate::heuristics::{Fields, some_of};
 
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
-    let (world, claim) = (scene.world, case.holder.body());
+    let world = scene.world;
+    let claim = case.holder.body();
     let class =
         world.find(None, "StorageClass", claim.text("spec.storageClassName")).map(Item::body);
     let may_wait = class.map_or(!world.sees("StorageClass"), |class| {
@@ -30,7 +31,8 @@ pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
 
 /// The fault of a claim that keeps the pod from being scheduled.
 pub(super) fn of_pod(patient: &Patient<'_>, scheduler_said: &str) -> Option<Diagnosis> {
-    let (world, said) = (patient.scene.world, scheduler_said.to_lowercase());
+    let world = patient.scene.world;
+    let said = scheduler_said.to_lowercase();
     if !said.contains("volume") || !world.sees("PersistentVolumeClaim") {
         return None;
     }

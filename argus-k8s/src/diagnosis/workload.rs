@@ -25,7 +25,8 @@ const POD_RULES: [&str; 7] = [
 ];
 
 pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
-    let (world, holder) = (scene.world, case.holder);
+    let world = scene.world;
+    let holder = case.holder;
     let case = &without_history(case, world);
     if case.alarms().next().is_none() {
         return unless_only_events(case);
@@ -165,7 +166,8 @@ fn examine(patient: &Patient<'_>, finding: &Finding, revisions: &Revisions) -> O
             .advise("Delete the pod, and it is made again from today's template.")
             .fix(Some(Action::ReplacePod(name.clone())));
     } else {
-        (found.fix, found.menu) = (None, Vec::new());
+        found.fix = None;
+        found.menu = Vec::new();
     }
     Some(found)
 }

@@ -100,7 +100,8 @@ impl Contents {
         for mut item in items.into_iter().filter(Json::is_object) {
             // The items of a list of one kind do not repeat it.
             if !each.is_empty() {
-                (item["apiVersion"], item["kind"]) = (api_version.as_str().into(), each.into());
+                item["apiVersion"] = api_version.as_str().into();
+                item["kind"] = each.into();
             }
             self.add_document(file, item)?;
         }
@@ -109,7 +110,8 @@ impl Contents {
 
     /// Takes out the logs that `cluster-info dump` writes between two marks.
     fn without_logs(&mut self, text: &str) -> String {
-        let (mut rest, mut log) = (String::new(), None::<(String, Vec<&str>)>);
+        let mut rest = String::new();
+        let mut log = None::<(String, Vec<&str>)>;
         for line in text.lines() {
             let start = line
                 .strip_prefix("==== START logs for container ")

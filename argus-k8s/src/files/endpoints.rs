@@ -17,7 +17,8 @@ pub(super) fn add_if_missing(contents: &mut Contents) {
         return;
     }
     let slice = |(file, service): &(std::sync::Arc<std::path::PathBuf>, Json)| {
-        let (metadata, selector) = (&service["metadata"], service["spec"]["selector"].as_object()?);
+        let metadata = &service["metadata"];
+        let selector = service["spec"]["selector"].as_object()?;
         let is_selected = |pod: &&Json| {
             pod["metadata"]["namespace"] == metadata["namespace"]
                 && selector.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)

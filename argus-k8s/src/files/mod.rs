@@ -164,7 +164,8 @@ fn updates(
     };
     for kind in listed {
         let mut found = served(&kind.api_version, &kind.kind);
-        (found.resource.plural, found.is_namespaced) = (kind.plural, kind.is_namespaced);
+        found.resource.plural = kind.plural;
+        found.is_namespaced = kind.is_namespaced;
         name_of(found);
     }
     contents.kinds.iter().for_each(|(api_version, kind)| drop(name_of(served(api_version, kind))));

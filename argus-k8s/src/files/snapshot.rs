@@ -80,7 +80,8 @@ pub async fn snapshot(cluster: Cluster, options: Options) -> Result<String, Clus
         .items()
         .map(|item| json!(privacy::object(item, &observer.world, &observer.redactor)).to_string())
         .collect();
-    let (about, items) = (json!(about), items.join(",\n"));
+    let about = json!(about);
+    let items = items.join(",\n");
     Ok(format!(
         "{{\"apiVersion\": \"v1\", \"kind\": \"List\",\n\"argus\": {about},\n\"items\": [\n{items}\n]}}\n"
     ))

@@ -53,8 +53,8 @@ impl<'a> Address<'a> {
 /// Everything in `text` that may be a host.
 pub(crate) fn addresses(text: &str) -> impl Iterator<Item = Address<'_>> {
     ADDRESS.captures_iter(text).filter_map(|found| {
-        let (host, port) =
-            (found.get(2)?.as_str(), found.get(3).and_then(|it| it.as_str().parse().ok()));
+        let host = found.get(2)?.as_str();
+        let port = found.get(3).and_then(|it| it.as_str().parse().ok());
         let is_plain = found.get(1).is_some() || port.is_some() || host.contains('.');
         Some(Address { host, port, is_plain })
     })
@@ -84,7 +84,8 @@ pub(crate) fn sought_host(line: &str) -> Option<Address<'_>> {
 /// The addresses in a container's variables, each with its variable's name.
 pub(crate) fn configured(container: Container<'_>) -> impl Iterator<Item = (&str, Address<'_>)> {
     container.spec.at("env").items().flat_map(|variable| {
-        let (name, value) = (variable.text("name"), variable.text("value"));
+        let name = variable.text("name");
+        let value = variable.text("value");
         let is_for_a_host = ["HOST", "ADDR", "SERVER", "SERVICE", "ENDPOINT", "UPSTREAM"]
             .iter()
             .any(|it| name.contains(it));

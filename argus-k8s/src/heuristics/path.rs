@@ -28,7 +28,9 @@ pub(crate) fn resolve<'p, 'v>(
     document: &'v Value,
     path: &'p str,
 ) -> Option<(Vec<Level<'p>>, &'v Value)> {
-    let (mut levels, mut value, mut rest) = (Vec::new(), document, path);
+    let mut levels = Vec::new();
+    let mut value = document;
+    let mut rest = path;
     while !rest.is_empty() {
         let (level, after) = if let Some(quoted) = rest.strip_prefix("[\"") {
             quoted.split_once("\"]").map(|(key, after)| (Level::Key(key), after))?
@@ -56,7 +58,8 @@ pub(crate) fn get<'v>(document: &'v Value, path: &str) -> &'v Value {
 
 /// The JSON Patch operation that makes `change` to `document`.
 pub(crate) fn operation(document: &Value, change: &Change) -> Option<Json> {
-    let (mut pointer, mut value) = (String::new(), document);
+    let mut pointer = String::new();
+    let mut value = document;
     let (levels, _) = resolve(document, &change.field)?;
     for (depth, level) in levels.iter().enumerate() {
         let (token, child) = match *level {
@@ -123,7 +126,8 @@ pub(crate) fn tell(changes: &[Change]) -> Option<String> {
             let is_own = |item: &&Value| other.items().all(|it| it.at("name") != item.at("name"));
             list.items().filter(named).filter(is_own).map(|it| it.text("name").to_owned()).collect()
         };
-        let (field, said) = (short(field), |value| excerpt(&spoken(value), 70));
+        let field = short(field);
+        let said = |value| excerpt(&spoken(value), 70);
         match (only_in(new, old), only_in(old, new)) {
             (added, gone) if added.is_empty() && gone.is_empty() => match said(old) == said(new) {
                 true => format!("changed `{field}`"),

@@ -35,7 +35,8 @@ impl Recent {
 
 impl Observer {
     pub(super) fn recent_of(&self, group: &Group<'_>) -> Recent {
-        let (now, known) = (self.feed.now(), self.recent.get(&group.key));
+        let now = self.feed.now();
+        let known = self.recent.get(&group.key);
         let mut related: BTreeSet<Subject> =
             group.diagnosis.follows.iter().chain([&group.root]).cloned().collect();
         for case in group.cases.iter().take(20) {
@@ -43,7 +44,8 @@ impl Observer {
             if let Some((pod, _)) =
                 case.findings.iter().find(|(item, _)| item.subject.kind == "Pod")
             {
-                let (body, namespace) = (pod.body(), pod.subject.namespace.as_deref());
+                let body = pod.body();
+                let namespace = pod.subject.namespace.as_deref();
                 related.extend(
                     config_maps_of(&body)
                         .iter()
@@ -60,7 +62,17 @@ impl Observer {
         // One that comes back after a pause is a new fault.
         let earlier =
             known.filter(|it| now.since(it.last_seen) < SHORTLY / 30).map(|it| it.began_at);
-        Recent { began_at: earlier.unwrap_or(began_at), last_seen: now, related }
+        let began_at = earlier.unwrap_or(began_at).max(self.caused_at(group).unwrap_or_default());
+        Recent { began_at, last_seen: now, related }
+    }
+
+    /// When a dependency's field at fault was last set. Its callers may have been unwell before
+    /// that, as they are while they start, but not from this cause.
+    fn caused_at(&self, group: &Group<'_>) -> Option<Timestamp> {
+        let is_own = group.cases.iter().any(|case| case.holder.subject == group.root);
+        let field = format!("`{}`", group.diagnosis.field.as_ref().filter(|_| !is_own)?);
+        let edits = self.history(self.world.get(&group.root)?);
+        edits.iter().filter(|edit| edit.what.contains(&field)).map(|edit| edit.at).max()
     }
 
     pub(super) fn circumstances(&self, group: &Group<'_>, recent: &Recent) -> Circumstances {
@@ -91,11 +103,9 @@ impl Observer {
         changes.dedup();
         changes.drain(..changes.len().saturating_sub(MOST_EDITS));
         let mut found = Circumstances::default();
-        (found.began_at, found.pods, found.changes) = (
-            Some(recent.began_at).filter(|at| *at < self.feed.now()),
-            self.pods_of(group),
-            changes,
-        );
+        found.began_at = Some(recent.began_at).filter(|at| *at < self.feed.now());
+        found.pods = self.pods_of(group);
+        found.changes = changes;
         found
     }
 

@@ -30,14 +30,18 @@ impl Observer {
             Adviser { world, redactor, elsewhere, sources, repositories: &options.repositories };
         let (mut groups, unwell) = group(self.probes.findings(), &scene);
         groups.retain(|group| !self.is_ignored(group));
-        let (mut faults, mut menus, mut wanted, mut explained) =
-            (Vec::new(), std::collections::BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
-        let (mut standing, mut incomplete) = (Vec::new(), Vec::new());
+        let mut faults = Vec::new();
+        let mut menus = std::collections::BTreeMap::new();
+        let mut wanted = BTreeSet::new();
+        let mut explained = BTreeSet::new();
+        let mut standing = Vec::new();
+        let mut incomplete = Vec::new();
         for group in &groups {
             let Some(holder) = group.cases.first().map(|case| case.holder) else { continue };
             let mut fault = self.write_up(group);
             fault.recommendation = adviser.recommend(&group.diagnosis, holder, &group.root);
-            let (recent, holder) = (self.recent_of(group), group.diagnosis.target(holder, world));
+            let recent = self.recent_of(group);
+            let holder = group.diagnosis.target(holder, world);
             fault.circumstances = self.circumstances(group, &recent);
             standing.push((group.key.clone(), recent));
             incomplete.extend(group.diagnosis.is_incomplete.then(|| group.key.clone()));
@@ -51,13 +55,17 @@ impl Observer {
         }
         let undecided =
             unwell.iter().filter(|subject| !explained.contains(subject)).cloned().collect();
-        let (wanted_logs, exported) = (scene.wanted_logs.take(), exported_applications(world));
-        (self.latest.faults, self.latest.unsettled, self.menus) =
-            (faults, unwell.into_iter().collect(), menus);
-        (self.undecided, self.incomplete) = (undecided, incomplete);
+        let wanted_logs = scene.wanted_logs.take();
+        let exported = exported_applications(world);
+        self.latest.faults = faults;
+        self.latest.unsettled = unwell.into_iter().collect();
+        self.menus = menus;
+        self.undecided = undecided;
+        self.incomplete = incomplete;
         self.remember(standing);
         self.latest.later_changes = self.later_changes();
-        (self.latest.wanted, self.latest.reconcilers) = (wanted.into_iter().collect(), exported);
+        self.latest.wanted = wanted.into_iter().collect();
+        self.latest.reconcilers = exported;
         wanted_logs.into_iter().collect()
     }
 
@@ -97,19 +105,19 @@ impl Observer {
                         self.fit_to_store(item, finding),
                     ));
                 }
-                let (at, count) = (
-                    known.unwrap_or(symptoms.len() - 1),
-                    finding.evidence.at("count").as_i64().unwrap_or(1),
-                );
+                let at = known.unwrap_or(symptoms.len() - 1);
+                let count = finding.evidence.at("count").as_i64().unwrap_or(1);
                 symptoms[at].count(&item.uid, count.unsigned_abs());
             }
         }
         let mut cause = RootCause::default();
-        (cause.field, cause.explanation) = (diagnosis.field.clone(), clean(&diagnosis.explanation));
+        cause.field = diagnosis.field.clone();
+        cause.explanation = clean(&diagnosis.explanation);
         let link = |subject: &Subject, field: Option<&String>, message: &str| {
             let mut link = Link::default();
-            (link.node, link.field, link.message) =
-                (Some(subject.to_string()), field.cloned(), clean(message));
+            link.node = Some(subject.to_string());
+            link.field = field.cloned();
+            link.message = clean(message);
             link
         };
         let causes = diagnosis

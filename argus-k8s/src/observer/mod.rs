@@ -68,7 +68,8 @@ impl Observer {
         options: Options,
         sustain: Duration,
     ) -> Result<Self, ClusterError> {
-        let (identity, watches) = (cluster.identity.clone(), Watches::start(cluster.clone()));
+        let identity = cluster.identity.clone();
+        let watches = Watches::start(cluster.clone());
         Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, false)
     }
 
@@ -78,7 +79,8 @@ impl Observer {
         options: Options,
         sustain: Duration,
     ) -> Result<Self, ClusterError> {
-        let (identity, watches) = (cluster.identity.clone(), Watches::start(cluster.clone()));
+        let identity = cluster.identity.clone();
+        let watches = Watches::start(cluster.clone());
         Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, true)
     }
 
@@ -91,12 +93,14 @@ impl Observer {
         sustain: Duration,
     ) -> Result<Self, ClusterError> {
         let mut dump = Dump::read(paths, access, sustain)?;
-        let (identity, at, updates) =
-            (dump.identity.clone(), dump.taken_at, std::mem::take(&mut dump.updates));
+        let identity = dump.identity.clone();
+        let at = dump.taken_at;
+        let updates = std::mem::take(&mut dump.updates);
         let missing_secrets = std::mem::take(&mut dump.missing_secrets);
         let mut observer =
             Self::with(identity, Feed::Files(Box::new(dump)), options, sustain, true)?;
-        (observer.world.is_from_files, observer.world.missing_secrets) = (true, missing_secrets);
+        observer.world.is_from_files = true;
+        observer.world.missing_secrets = missing_secrets;
         for update in updates {
             observer.probes.take(update, &mut observer.world, at);
         }
@@ -112,8 +116,10 @@ impl Observer {
         is_only_look: bool,
     ) -> Result<Self, ClusterError> {
         let mut latest = Report::default();
-        (latest.cluster, latest.cluster_id) = (identity.name.clone(), identity.id.clone());
-        (latest.started_at, latest.at) = (feed.now(), feed.now());
+        latest.cluster = identity.name.clone();
+        latest.cluster_id = identity.id.clone();
+        latest.started_at = feed.now();
+        latest.at = feed.now();
         let redactor = || Redactor::new(&options.redact_keys, 1 << 20);
         Ok(Self {
             probes: Probes::new(Roster::new(
@@ -155,7 +161,8 @@ impl Observer {
     /// Takes updates for `time`, and then whatever has already come.
     pub(crate) async fn follow(&mut self, time: Duration) {
         let Feed::Live(_, watches) = &mut self.feed else { return };
-        let (deadline, mut has_changed) = (Instant::now() + time, false);
+        let deadline = Instant::now() + time;
+        let mut has_changed = false;
         while let Ok(Some(update)) = timeout_at(deadline, watches.updates.recv()).await {
             has_changed |= self.probes.take(update, &mut self.world, now());
             // A cluster that is never quiet must still be reported on.
@@ -174,7 +181,8 @@ impl Observer {
 
     pub(crate) fn learn_of(&mut self, elsewhere: Vec<Reconciler>) {
         if self.elsewhere != elsewhere {
-            (self.elsewhere, self.diagnosed_at) = (elsewhere, None);
+            self.elsewhere = elsewhere;
+            self.diagnosed_at = None;
         }
     }
 
@@ -182,7 +190,8 @@ impl Observer {
     /// last question that was answered, and has what the watches sent in the meantime.
     async fn confirmed_at(&mut self) -> Option<Timestamp> {
         let Ok(cluster) = self.connection() else { return Some(self.feed.now()) };
-        let (asked_at, began) = (now(), Instant::now());
+        let asked_at = now();
+        let began = Instant::now();
         timeout(LONGEST_ANSWER, cluster.get("/version")).await.ok()?.ok()?;
         self.follow(began.elapsed()).await;
         Some(asked_at)
@@ -191,7 +200,8 @@ impl Observer {
     /// Learns which of the Secrets that Ingresses name are missing.
     async fn check_secrets(&mut self) {
         let named = |ingress: &crate::cache::Item| -> Vec<Subject> {
-            let (body, namespace) = (ingress.body(), ingress.subject.namespace.as_deref());
+            let body = ingress.body();
+            let namespace = ingress.subject.namespace.as_deref();
             let names = body.at("spec.tls").items().map(|entry| entry.text("secretName"));
             let is_a_name = |name: &&str| {
                 name.starts_with(char::is_alphanumeric)

@@ -88,7 +88,8 @@ impl Scan {
     /// A pass that is only about the object `KIND/NAME`, as kubectl takes it.
     pub async fn about(observer: &mut Observer, object: &str) -> Result<Self, ClusterError> {
         observer.settle(&mut |_| {}).await?;
-        let (world, unknown) = (&observer.world, ClusterError::NoSuchObject);
+        let world = &observer.world;
+        let unknown = ClusterError::NoSuchObject;
         let (kind, name) = object
             .split_once('/')
             .ok_or_else(|| unknown(format!("write `{object}` as KIND/NAME, such as deploy/web")))?;

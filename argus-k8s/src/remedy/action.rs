@@ -77,8 +77,9 @@ impl Action {
             .filter(|_| !changes.is_empty())
             .ok_or(NoPlan("there is nothing to change"))?;
         let mut basis = Basis::default();
-        (basis.cluster_id, basis.uid, basis.version) =
-            (world.cluster.id.clone(), target.uid.clone(), version_of(&body));
+        basis.cluster_id = world.cluster.id.clone();
+        basis.uid = target.uid.clone();
+        basis.version = version_of(&body);
         basis.path = world.path_of(&target.subject).ok_or(NoPlan("its kind is out of sight"))?;
         let mut plan = Plan::new(name, target.subject.clone(), basis, changes, self.risk(&body));
         if matches!(self, Action::Restart | Action::ReplacePod(_)) {

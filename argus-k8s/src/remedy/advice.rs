@@ -39,7 +39,8 @@ impl Adviser<'_> {
                 if proposal.plan.target.kind == "StatefulSet" && !proposal.route.writes_in_place() {
                     advice.guidance.push("A StatefulSet may keep a pod that is not ready, and a second plan then deletes it.".to_owned());
                 }
-                (advice.route, advice.plan) = (proposal.route, Some(proposal));
+                advice.route = proposal.route;
+                advice.plan = Some(proposal);
             }
             Some(Err(why)) => advice.reasons.extend(why),
             None => advice.reasons.insert(

@@ -55,8 +55,8 @@ pub(super) fn sources_of(application: &Value) -> Vec<Reconciler> {
 }
 
 fn in_git(application: &Value, source: &Value, at: usize) -> Reconciler {
-    let (automated, destination) =
-        (application.at("spec.syncPolicy.automated"), application.at("spec.destination"));
+    let automated = application.at("spec.syncPolicy.automated");
+    let destination = application.at("spec.destination");
     let place = destination.get_str("name").or(destination.get_str("server"));
     let mut found = Reconciler::default();
     found.name = application.text("metadata.name").to_owned();

@@ -130,7 +130,8 @@ impl<'a> Executor<'a> {
     }
 
     async fn tell(&self, progress: Progress) -> Result<(), HubError> {
-        let (hub, id) = (self.hub.clone(), self.incident.id.clone());
+        let hub = self.hub.clone();
+        let id = self.incident.id.clone();
         let told = tokio::task::spawn_blocking(move || hub.progress(&id, &progress)).await;
         told.unwrap_or_else(|error| Err(HubError::Unavailable(error.to_string())))
     }
@@ -193,7 +194,8 @@ impl<'a> Executor<'a> {
     }
 
     async fn in_place(&self, proposal: &Proposal) -> Result<(), Halt> {
-        let (observer, plan) = (self.observer, &proposal.plan);
+        let observer = self.observer;
+        let plan = &proposal.plan;
         let live = observer.read_target(plan).await?;
         if self.attempt().is_some() && holds(plan, &live) {
             // Once the approval has expired, a second plan deletes what is left.

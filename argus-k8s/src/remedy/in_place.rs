@@ -126,7 +126,8 @@ impl Observer {
 
     /// Deletes the pods that a StatefulSet would wait on for ever, once `plan` has changed it.
     pub(super) async fn delete_stuck_pods(&self, approved: &Approved) -> Result<(), ClusterError> {
-        let (proposal, cluster) = (approved.proposal(), self.connection()?);
+        let proposal = approved.proposal();
+        let cluster = self.connection()?;
         if !proposal.summary.ends_with(AND_STUCK_PODS) {
             return Ok(());
         }
@@ -172,7 +173,8 @@ impl Observer {
         if let Some(why) = staleness(plan, &live) {
             return Ok(WriteOutcome::Rejected(why.to_owned()));
         }
-        let (path, version) = (&plan.basis.path, live.text("metadata.resourceVersion"));
+        let path = &plan.basis.path;
+        let version = live.text("metadata.resourceVersion");
         let (request, body) = if plan.action == REPLACE_POD {
             let dry_run: &[&str] = if is_rehearsal { &["All"] } else { &[] };
             let options = json!({"dryRun": dry_run, "preconditions": {"uid": plan.basis.uid, "resourceVersion": version}});

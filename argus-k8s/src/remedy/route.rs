@@ -176,8 +176,8 @@ fn reconciler_of(
     elsewhere: &[Reconciler],
 ) -> Option<(String, Vec<Reconciler>, Option<String>)> {
     let labelled = |body: &Value, group: &str, kind: &str| {
-        let (name, namespace) =
-            (body.label(&format!("{group}/name"))?, body.label(&format!("{group}/namespace")));
+        let name = body.label(&format!("{group}/name"))?;
+        let namespace = body.label(&format!("{group}/namespace"));
         let found = world
             .kind_name(group, kind)
             .and_then(|kind| world.find(namespace, kind, name))
@@ -250,8 +250,8 @@ fn kustomization(body: &Value, world: &World) -> Reconciler {
     found.repository =
         git.at("spec").get_str("url").filter(|_| branch.is_some()).map(str::to_owned);
     found.branch = branch.map(str::to_owned);
-    (found.path, found.reverts) =
-        (body.text("spec.path").to_owned(), !body.is_true("spec.suspend"));
+    found.path = body.text("spec.path").to_owned();
+    found.reverts = !body.is_true("spec.suspend");
     // Flux records a revision as applied only once its health checks pass.
     let is_unhealthy = body.condition("Ready").text("reason") == "HealthCheckFailed";
     found.synced = body
@@ -264,8 +264,9 @@ fn kustomization(body: &Value, world: &World) -> Reconciler {
 
 /// A tracking id is copied along with a manifest, so it counts only if it names this very object.
 fn application_name(body: &Value, world: &World) -> Option<String> {
-    let (kind, namespace, name) =
-        (body.text("kind"), body.text("metadata.namespace"), body.text("metadata.name"));
+    let kind = body.text("kind");
+    let namespace = body.text("metadata.namespace");
+    let name = body.text("metadata.name");
     let group = body.text("apiVersion").split_once('/').map_or("", |(group, _)| group);
     if let Some(id) = body.annotation("argocd.argoproj.io/tracking-id") {
         let application = id.strip_suffix(&format!(":{group}/{kind}:{namespace}/{name}"))?;

@@ -10,7 +10,8 @@ use crate::heuristics::path::{self, Level, differences};
 /// The place and content of each document. One that is not YAML is null.
 pub(super) fn documents(text: &str) -> Vec<(Range<usize>, Value)> {
     let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
-    let (mut end, mut places) = (start, Vec::new());
+    let mut end = start;
+    let mut places = Vec::new();
     for line in text[start..].split_inclusive('\n') {
         if line
             .strip_prefix("---")
@@ -63,7 +64,9 @@ fn replace(text: &str, content: &Value, change: &Change) -> Result<String, &'sta
         .ok_or("is not written out in the file")?
         .location
         .byte_span;
-    let (before, old, after) = (text.get(..from), text.get(from..to), text.get(to..));
+    let before = text.get(..from);
+    let old = text.get(from..to);
+    let after = text.get(to..);
     let ((before, old), after) =
         before.zip(old).zip(after).ok_or("is not written out in the file")?;
     let json = serde_json::to_string(&change.new).unwrap_or_default();

@@ -168,7 +168,8 @@ impl Forge {
             .head(&edit.branch)
             .await?
             .ok_or(ForgeError::Unfit(format!("the branch {} is gone", edit.branch)))?;
-        let (contents, started) = (format!("contents/{}", edit.path), self.head(branch).await?);
+        let contents = format!("contents/{}", edit.path);
+        let started = self.head(branch).await?;
         let original = self.get(&contents, &[("ref", &base)]).await?;
         let edited = super::editing::apply(&content(&original), edit.document, &edit.changes)
             .map_err(ForgeError::Unfit)?;

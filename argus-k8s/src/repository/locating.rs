@@ -77,7 +77,8 @@ pub(super) fn reached<'a>(
     source: &Source,
     all: impl Iterator<Item = &'a String>,
 ) -> Vec<String> {
-    let (folder, mut found) = (resolve("", &source.folder), Vec::new());
+    let folder = resolve("", &source.folder);
+    let mut found = Vec::new();
     if !source.value_files.is_empty() {
         let own = (!folder.is_empty()).then(|| resolve(&folder, "values.yaml"));
         return source.value_files.iter().rev().map(|file| resolve("", file)).chain(own).collect();
@@ -143,8 +144,9 @@ pub(super) fn locate(files: &Files, source: &Source, plan: &Plan) -> Result<Sour
         only(found.iter().map(|(place, _)| (place.path, place.document)).collect::<BTreeSet<_>>())
             .ok_or("its values are in several files")?;
     let mut edit = SourceEdit::default();
-    (edit.path, edit.document, edit.changes) =
-        (path.to_owned(), document, found.into_iter().map(|(_, change)| change).collect());
+    edit.path = path.to_owned();
+    edit.document = document;
+    edit.changes = found.into_iter().map(|(_, change)| change).collect();
     let includes_it = |other: &&String| {
         let mut reached = Vec::new();
         follow(files, folder_of(other), &mut reached);
@@ -208,8 +210,8 @@ fn in_manifest<'a>(
 
 /// The tags, if only the tag of an image changes.
 fn tags(change: &Change) -> Option<(&str, &str, &str)> {
-    let ((name, old), (same, new)) =
-        (change.old.as_str()?.rsplit_once(':')?, change.new.as_str()?.rsplit_once(':')?);
+    let (name, old) = change.old.as_str()?.rsplit_once(':')?;
+    let (same, new) = change.new.as_str()?.rsplit_once(':')?;
     (change.field.ends_with(".image") && name == same).then_some((name, old, new))
 }
 
@@ -239,7 +241,8 @@ fn in_values<'a>(
         value.entries().for_each(|(key, child)| leaves(join(&at, key), child, found));
         found.push((at, value));
     }
-    let (place, mut all) = (place.ok_or("the release's values were not found")?, Vec::new());
+    let place = place.ok_or("the release's values were not found")?;
+    let mut all = Vec::new();
     leaves(root.to_owned(), path::get(&place.content, root), &mut all);
     let ending = change.field.rsplit("].").next().unwrap_or_default().trim_start_matches("spec.");
     let candidates =

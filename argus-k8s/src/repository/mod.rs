@@ -58,7 +58,8 @@ impl Sources {
             .unified_diff()
             .context_radius(0)
             .to_string();
-        (edit.repository, edit.branch) = (source.repository.url(), branch.clone());
+        edit.repository = source.repository.url();
+        edit.branch = branch.clone();
         Ok(edit)
     }
 

@@ -55,7 +55,8 @@ impl Wire {
 
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Value, ForgeError> {
         let mut request = request.build().map_err(unavailable)?;
-        let (url, is_read) = (request.url().clone(), request.method() == Method::GET);
+        let url = request.url().clone();
+        let is_read = request.method() == Method::GET;
         if let Some(until) = memory().not_before.get(url.authority()).filter(|it| **it > now()) {
             return Err(ForgeError::Throttled(*until));
         }
@@ -70,7 +71,8 @@ impl Wire {
             *again.url_mut() = response.url().clone();
             response = self.http.execute(again).await.map_err(unavailable)?;
         }
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let bytes = response.bytes().await.map_err(unavailable)?;
         let body: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         if let Some(until) = end_of_limit(status, &headers, body.text("message")) {

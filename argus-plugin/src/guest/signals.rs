@@ -30,7 +30,8 @@ impl Decoder {
             signal::SIGHT_LOST => observe(Signal::SightLost),
             signal::END => {
                 let mut ending = Ending::new(variant(part.field("status")));
-                (ending.output, ending.error) = (part.field("output").value(), failure(part));
+                ending.output = part.field("output").value();
+                ending.error = failure(part);
                 ending.unanswered = part.field("unanswered").items().map(call).collect();
                 observe(Signal::End(&ending));
             }
@@ -40,8 +41,12 @@ impl Decoder {
 
     fn started(&mut self, part: Part<'_>) -> &Step {
         let step = self.beginning(part);
-        (step.update, step.mutated, step.error) = (Value::NULL, Value::NULL, None);
-        (step.status, step.duration_ms, step.has_children) = (Status::Cancelled, 0.0, false);
+        step.update = Value::NULL;
+        step.mutated = Value::NULL;
+        step.error = None;
+        step.status = Status::Cancelled;
+        step.duration_ms = 0.0;
+        step.has_children = false;
         step.routes.clear();
         step.calls.clear();
         step
@@ -94,9 +99,10 @@ fn texts(list: Part<'_>) -> Vec<String> {
 
 fn call(part: Part<'_>) -> Call {
     let mut call = Call::new(variant(part.field("kind")), part.field("name").text());
-    (call.id, call.finish_reason) =
-        (part.field("id").optional_text(), part.field("finish_reason").optional_text());
-    (call.arguments, call.result) = (part.field("arguments").value(), part.field("result").value());
+    call.id = part.field("id").optional_text();
+    call.finish_reason = part.field("finish_reason").optional_text();
+    call.arguments = part.field("arguments").value();
+    call.result = part.field("result").value();
     call.requested_tools = texts(part.field("requested_tools"));
     call.usage =
         Usage::new(part.field("input_tokens").count(), part.field("output_tokens").count())
@@ -182,7 +188,7 @@ fn vitals(part: Part<'_>) -> Vitals {
 
 pub(super) fn subject(part: Part<'_>) -> Subject {
     let mut subject = Subject::new(part.field("kind").text(), part.field("name").text());
-    (subject.cluster, subject.namespace) =
-        (part.field("cluster").optional_text(), part.field("namespace").optional_text());
+    subject.cluster = part.field("cluster").optional_text();
+    subject.namespace = part.field("namespace").optional_text();
     subject
 }

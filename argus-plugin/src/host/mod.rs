@@ -89,8 +89,10 @@ impl Plugin {
         let options = options(name)
             .filter(|options| !options.is_null())
             .map_or("{}".to_owned(), |options| options.to_string());
-        let (panic, mut rules) = (Arc::new(OnceLock::new()), Ok(Vec::new()));
-        let (mut wants, mut version) = (Vec::new(), None);
+        let panic = Arc::new(OnceLock::new());
+        let mut rules = Ok(Vec::new());
+        let mut wants = Vec::new();
+        let mut version = None;
         let receive = |kind, text: &str| match kind {
             message::WANTS => wants = serde_json::from_str(text).unwrap_or_default(),
             message::VERSION => version = Some(excerpt(text, 64)),

@@ -61,7 +61,8 @@ impl Walker {
     /// Visits each object once, whatever its size or depth.
     fn gather(&mut self, path: Path, field: &Object<'_>) {
         // The objects are held, so that no address is reused.
-        let (mut seen, mut held) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut held = Vec::new();
         let mut pending = vec![(path, field.clone())];
         while let Some((path, object)) = pending.pop() {
             if !seen.insert((address(&object), path.last().cloned())) {
@@ -85,7 +86,8 @@ impl Walker {
                     self.leftovers.add(&path, Value::map(group.iter().cloned()));
                 }
             } else {
-                let (list, tuple) = (data.cast::<PyList>().ok(), data.cast::<PyTuple>().ok());
+                let list = data.cast::<PyList>().ok();
+                let tuple = data.cast::<PyTuple>().ok();
                 let items = list.into_iter().flatten().chain(tuple.into_iter().flatten());
                 let mut texts = Vec::new();
                 for item in items.filter(|item| !is_bare(item)) {

@@ -102,13 +102,15 @@ impl Walker {
         }
         let size = (self.values.saturating_sub(before.0), self.bytes.saturating_sub(before.1));
         let contents = (size.0 <= MOST_OBJECTS).then(|| self.contents_of(child)).flatten();
-        let (key, child) = (key.map(|key| key.clone().unbind()), child.clone().unbind());
+        let key = key.map(|key| key.clone().unbind());
+        let child = child.clone().unbind();
         marks.new.push(contents.map(|contents| Box::new(Mark { key, child, contents, size })));
     }
 
     /// There are none if `child` holds an object that could change in some other way.
     fn contents_of(&mut self, child: &Object<'_>) -> Option<Contents> {
-        let (mut contents, mut count) = (Vec::new(), 0);
+        let mut contents = Vec::new();
+        let mut count = 0;
         let mut pending = Vec::from_iter((!is_scalar(child)).then(|| child.clone()));
         while let Some(container) = pending.pop() {
             if !is_plain(&container)

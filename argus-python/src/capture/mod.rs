@@ -151,14 +151,17 @@ impl Walker {
         object: &Object<'_>,
         earlier: Option<&Value>,
     ) -> Option<Value> {
-        (self.values, self.bytes) = (0, 0);
+        self.values = 0;
+        self.bytes = 0;
         let depth = self.open.len();
         let captured = self.any(object, earlier).unwrap_or_else(|TooLarge| {
             // Each part now gets an equal share, so that a small one survives beside a large one.
             self.open.truncate(depth);
             self.share = Some((MOST_VALUES, MOST_BYTES));
             let outline = self.any(object, earlier);
-            (self.values, self.bytes, self.share) = (0, 0, None);
+            self.values = 0;
+            self.bytes = 0;
+            self.share = None;
             outline.unwrap_or_else(|TooLarge| Some(Value::placeholder(TOO_LARGE)))
         });
         if let Some(why) = self.shortfall.take() {
@@ -387,7 +390,8 @@ impl Walker {
         class: Option<&Arc<str>>,
         earlier: Option<&Value>,
     ) -> Captured {
-        let (list, tuple) = (data.cast::<PyList>().ok(), data.cast::<PyTuple>().ok());
+        let list = data.cast::<PyList>().ok();
+        let tuple = data.cast::<PyTuple>().ok();
         let length = list.map(|list| list.len()).or(tuple.map(|tuple| tuple.len())).unwrap_or(0);
         self.container(object, (Kind::List, length, class), earlier, |walker, like, marks| {
             let items: Vec<_> =
@@ -397,7 +401,8 @@ impl Walker {
             let mut growth = items.len().saturating_sub(old_length);
             let mut probes = if old_length >= LONG_LIST { MOST_PROBES } else { 0 };
             // The next of the earlier items, and how many new ones are known to come first.
-            let (mut next, mut inserted) = (0, 0);
+            let mut next = 0;
+            let mut inserted = 0;
             for (index, item) in items.iter().enumerate() {
                 if inserted > 0 || !walker.is_unchanged(marks, next, None, item) {
                     let old = like.filter(|_| inserted == 0).and_then(|like| like.item(next));
@@ -431,13 +436,16 @@ impl Walker {
         growth: usize,
         probes: &mut usize,
     ) -> usize {
-        let (counts, depth, share) = ((self.values, self.bytes), self.open.len(), self.share);
+        let counts = (self.values, self.bytes);
+        let depth = self.open.len();
+        let share = self.share;
         // Most often everything new is in one place.
         for distance in (growth > 0).then_some(growth).into_iter().chain(1..growth) {
             let Some(item) = items.get(distance).filter(|_| *probes > 0) else { break };
             *probes -= 1;
             let is_old = matches!(self.any(item, Some(old)), Ok(None));
-            ((self.values, self.bytes), self.share) = (counts, share);
+            (self.values, self.bytes) = counts;
+            self.share = share;
             self.open.truncate(depth);
             if is_old {
                 return distance;
@@ -457,14 +465,17 @@ impl Walker {
             // Another thread may change the dict whenever Python code runs, so it is read at once.
             let entries: Vec<_> = dict.iter().collect();
             let mut version = Version::new(like, Value::map);
-            let (mut next, mut unmatched) = (0, like.map_or(0, Value::len));
+            let mut next = 0;
+            let mut unmatched = like.map_or(0, Value::len);
             for (index, (key_object, child)) in entries.iter().enumerate() {
                 if walker.is_unchanged(marks, next, Some(key_object), child) {
                     version.keep(next);
-                    (next, unmatched) = (next + 1, unmatched.saturating_sub(1));
+                    next += 1;
+                    unmatched = unmatched.saturating_sub(1);
                     continue;
                 }
-                let (key, counts) = (key_text(key_object, index), (walker.values, walker.bytes));
+                let key = key_text(key_object, index);
+                let counts = (walker.values, walker.bytes);
                 let old = like.filter(|_| unmatched > 0).and_then(|like| {
                     let in_place = like.entry(next).filter(|(name, _)| *name == key);
                     let at = in_place.map(|_| next).or_else(|| like.index_of(&key))?;
@@ -481,7 +492,8 @@ impl Walker {
                 };
                 walker.mark(marks, Some(key_object), child, counts);
                 if let Some((at, _)) = old {
-                    (next, unmatched) = (at + 1, unmatched - 1);
+                    next = at + 1;
+                    unmatched -= 1;
                 }
                 match new {
                     Some(new) => version.push((Arc::<str>::from(key), new)),

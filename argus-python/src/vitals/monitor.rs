@@ -46,9 +46,10 @@ impl Monitor {
             .step_as_logged(&signals.vitals, similarity)
             .map_err(|error| SignalError::new_err(error.to_string()))?;
         let mut snapshot = Snapshot::new(signals, &reading, monitor.health);
-        (snapshot.mission_id, snapshot.run_id) =
-            (Arc::clone(&monitor.mission_id), Some(Arc::clone(&monitor.run_id)));
-        (snapshot.loop_index, snapshot.timestamp) = (monitor.loop_index, SystemTime::now().into());
+        snapshot.mission_id = Arc::clone(&monitor.mission_id);
+        snapshot.run_id = Some(Arc::clone(&monitor.run_id));
+        snapshot.loop_index = monitor.loop_index;
+        snapshot.timestamp = SystemTime::now().into();
         for fault in reading.alarms.iter().map(|alarm| alarm.fault()) {
             if monitor.first_seen.iter().all(|(seen, _)| *seen != fault) {
                 monitor.first_seen.push((fault, snapshot.loop_index));
@@ -86,7 +87,8 @@ impl Monitor {
         history_size: usize,
         has_exporters: bool,
     ) -> PyResult<()> {
-        let (mission_id, run_id) = (mission_id.into(), run_id.into());
+        let mission_id = mission_id.into();
+        let run_id = run_id.into();
         *self = Self {
             rules: rules(thresholds)?,
             mission_id,
@@ -157,8 +159,9 @@ impl Monitor {
         first_seen: &Object<'_>,
         has_exporters: bool,
     ) -> PyResult<()> {
-        (self.history, self.loop_index, self.has_exporters) =
-            (history.into(), loop_index, has_exporters);
+        self.history = history.into();
+        self.loop_index = loop_index;
+        self.has_exporters = has_exporters;
         self.first_seen = depythonize(first_seen)?;
         Ok(())
     }

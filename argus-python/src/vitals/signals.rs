@@ -39,7 +39,8 @@ pub(super) fn read(
         count("error_count", errors)?,
     ));
     for (key, value) in more.into_iter().flatten() {
-        let (field, vitals) = (key.cast::<PyString>()?.to_str()?, &mut signals.vitals);
+        let field = key.cast::<PyString>()?.to_str()?;
+        let vitals = &mut signals.vitals;
         match field {
             _ if value.is_none() || REQUIRED.contains(&field) => {}
             "sources_count" => vitals.sources_count = count(field, &value)?,

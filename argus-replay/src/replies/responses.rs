@@ -38,7 +38,8 @@ pub(super) fn body(said: &Said<'_>) -> Json {
 }
 
 pub(super) fn stream(said: &Said<'_>) -> Vec<Json> {
-    let (last, mut first) = (body(said), body(said));
+    let last = body(said);
+    let mut first = body(said);
     first["status"] = json!("in_progress");
     first["output"] = json!([]);
     first["usage"] = Json::Null;
@@ -71,7 +72,8 @@ fn events_of(item: &Json) -> Vec<(&'static str, Json)> {
         ]
     } else {
         empty["arguments"] = json!("");
-        let (name, arguments) = (&item["name"], &item["arguments"]);
+        let name = &item["name"];
+        let arguments = &item["arguments"];
         vec![
             ("function_call_arguments.delta", json!({"delta": arguments})),
             ("function_call_arguments.done", json!({"name": name, "arguments": arguments})),

@@ -78,7 +78,8 @@ impl UnaryService<Bytes> for Export {
         Pin<Box<dyn Future<Output = tonic::Result<tonic::Response<ExportResponse>>> + Send>>;
 
     fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
-        let (telemetry, body) = (self.telemetry, request.into_inner());
+        let telemetry = self.telemetry;
+        let body = request.into_inner();
         let decode = move || Traces::from_protobuf(telemetry, &body).map_err(Failure::bad);
         let stored = super::export(self.app.clone(), self.permit.clone(), telemetry, decode);
         Box::pin(async {

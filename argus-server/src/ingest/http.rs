@@ -51,10 +51,8 @@ pub(crate) async fn export(
     headers: HeaderMap,
     body: Bytes,
 ) -> Reply {
-    let (is_json, encoding) = (
-        is_json(&headers),
-        header(&headers, "content-encoding").unwrap_or("identity").to_lowercase(),
-    );
+    let is_json = is_json(&headers);
+    let encoding = header(&headers, "content-encoding").unwrap_or("identity").to_lowercase();
     if !(is_json || has_type(&headers, "application/x-protobuf"))
         || !matches!(&*encoding, "identity" | "gzip")
     {
@@ -75,7 +73,8 @@ pub(crate) async fn export(
         Telemetry::Metrics => "rejectedDataPoints",
     };
     let json = response.partial_success.as_ref().map_or(json!({}), |partial| {
-        let (count, why) = (partial.rejected.to_string(), &partial.error_message);
+        let count = partial.rejected.to_string();
+        let why = &partial.error_message;
         json!({"partialSuccess": {rejected: count, "errorMessage": why}})
     });
     Ok(either(is_json, json, &response))

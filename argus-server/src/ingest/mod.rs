@@ -70,7 +70,8 @@ fn take(app: &App, telemetry: Telemetry, traces: Traces) -> Reply<ExportResponse
         Telemetry::Metrics => "Argus keeps no metrics; set OTEL_METRICS_EXPORTER=none",
     }
     .to_owned();
-    let (mut batches, mut sizes) = (Vec::new(), BTreeMap::new());
+    let mut batches = Vec::new();
+    let mut sizes = BTreeMap::new();
     for (trace_id, mut trace) in traces.by_id {
         sizes.insert(trace_id.clone(), trace.record_count() as u64);
         let has_root = trace.has_root();

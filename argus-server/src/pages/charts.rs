@@ -68,8 +68,8 @@ impl Chart {
         measure: impl Fn(&Period) -> f64,
         said: impl Fn(&f64) -> String,
     ) -> Self {
-        let (top, step) =
-            (periods.iter().map(&measure).fold(0.0, f64::max), 100.0 / periods.len() as f64);
+        let top = periods.iter().map(&measure).fold(0.0, f64::max);
+        let step = 100.0 / periods.len() as f64;
         let bar = |(at, period): (usize, &Period)| Bar {
             x: step * at as f64,
             height: height(measure(period), top),

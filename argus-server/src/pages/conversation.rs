@@ -179,12 +179,14 @@ impl<'a> Conversation<'a> {
                     };
                     let call = calls.iter().position(is_it).map(|found| calls.remove(found));
                     let mut tool = self.outcome((at, nth), call, blamed, values);
-                    (tool.name, tool.arguments) = (name, Some(show(arguments)));
+                    tool.name = name;
+                    tool.arguments = Some(show(arguments));
                     Block::Tool(tool.into())
                 }
                 Part::ToolResult { .. } if self.answers.contains(&(at, nth)) => continue,
                 Part::ToolResult { name, content, is_error, .. } => {
-                    let (result, has_failed) = (Some(show(content)), *is_error);
+                    let result = Some(show(content));
+                    let has_failed = *is_error;
                     Block::Tool(Tool { name, result, has_failed, ..Tool::default() }.into())
                 }
                 Part::Media { kind } => Block::Note(format!("Not kept: {kind}")),
@@ -267,8 +269,8 @@ fn mark_handoffs(entries: &mut [Entry<'_>]) {
             continue;
         };
         let before = entries[..at].iter().rev().take_while(|it| it.message.role == Role::System);
-        let (start, said) =
-            (at - before.count(), format!("{agent} hands over to {}", entries[at].speaker()));
+        let start = at - before.count();
+        let said = format!("{agent} hands over to {}", entries[at].speaker());
         entries[start].turning_point = Some(said);
     }
 }

@@ -52,13 +52,16 @@ impl Drawing {
                 + &if node.visits > 1 { format!(" ×{}", node.visits) } else { String::new() };
             node.width = 8 * node.label.chars().count() as i32 + 28;
         }
-        let (mut x, mut rows) = (2, 1);
+        let mut x = 2;
+        let mut rows = 1;
         for column in 0..nodes.len() {
             let width =
                 nodes.iter().filter(|node| node.column == column).map(|node| node.width).max();
             for (row, node) in (0..).zip(nodes.iter_mut().filter(|node| node.column == column)) {
-                (node.x, node.y, node.width, rows) =
-                    (x, MARGIN + row * ROW, width.unwrap_or(0), rows.max(row + 1));
+                node.x = x;
+                node.y = MARGIN + row * ROW;
+                node.width = width.unwrap_or(0);
+                rows = rows.max(row + 1);
             }
             x += width.map_or(0, |width| width + GAP);
         }
@@ -82,7 +85,8 @@ impl Drawing {
 
 /// A step follows those of the round before it, or else the step that it runs inside.
 fn gather(run: &Run) -> (Vec<Node>, BTreeSet<(usize, usize)>) {
-    let (mut nodes, mut edges) = (Vec::<Node>::new(), BTreeSet::new());
+    let mut nodes = Vec::<Node>::new();
+    let mut edges = BTreeSet::new();
     let mut rounds = BTreeMap::<Option<u32>, (u32, BTreeSet<usize>, BTreeSet<usize>)>::new();
     let find = |nodes: &[Node], step: &Step| nodes.iter().position(|node| node.name == step.node);
     for step in &run.steps {
@@ -95,7 +99,8 @@ fn gather(run: &Run) -> (Vec<Node>, BTreeSet<(usize, usize)>) {
         let (round, before, current) =
             rounds.entry(step.parent()).or_insert_with(|| (step.round, outer(), BTreeSet::new()));
         if *round != step.round {
-            (*round, *before) = (step.round, std::mem::take(current));
+            *round = step.round;
+            *before = std::mem::take(current);
         }
         let at = find(&nodes, step).unwrap_or(nodes.len());
         if at == MOST_NODES {
@@ -124,12 +129,17 @@ fn gather(run: &Run) -> (Vec<Node>, BTreeSet<(usize, usize)>) {
 fn curve(from: &Node, to: &Node) -> String {
     let middle = |node: &Node| node.x + node.width / 2;
     if to.column == from.column + 1 {
-        let (x, y, end_x, end_y) =
-            (from.x + from.width, from.y + HEIGHT / 2, to.x, to.y + HEIGHT / 2);
+        let x = from.x + from.width;
+        let y = from.y + HEIGHT / 2;
+        let end_x = to.x;
+        let end_y = to.y + HEIGHT / 2;
         return format!("M{x} {y}C{} {y} {} {end_y} {end_x} {end_y}", x + GAP / 2, end_x - GAP / 2);
     }
     // An edge that skips ahead arches above, and one that goes back hangs below.
     let (side, bend) = if to.column > from.column { (0, -MARGIN) } else { (HEIGHT, MARGIN) };
-    let (x, y, end_x, end_y) = (middle(from) + 12, from.y + side, middle(to) - 12, to.y + side);
+    let x = middle(from) + 12;
+    let y = from.y + side;
+    let end_x = middle(to) - 12;
+    let end_y = to.y + side;
     format!("M{x} {y}C{x} {} {end_x} {} {end_x} {end_y}", y + bend, end_y + bend)
 }

@@ -38,8 +38,8 @@ struct Page {
 
 impl Page {
     async fn of(app: &Shared, caller: &Caller, id: String) -> Reply<Self> {
-        let (frame, may_decide) =
-            (Frame::new("incidents", caller), caller.may(Capability::Approve));
+        let frame = Frame::new("incidents", caller);
+        let may_decide = caller.may(Capability::Approve);
         let incident = app.ask(caller, GetIncident { id }).await?;
         let runs = match frame.sees_runs {
             true => app.ask(caller, ListRunsDuring { id: incident.id.clone() }).await?,
@@ -50,8 +50,8 @@ impl Page {
 
     /// Each stage's name, and whether it is `done`, `current`, or `ahead`.
     fn stages(&self) -> Vec<(&'static str, &'static str)> {
-        let (now, was_fixed) =
-            (self.incident.stage, self.incident.resolution == Some(Resolution::Fixed));
+        let now = self.incident.stage;
+        let was_fixed = self.incident.resolution == Some(Resolution::Fixed);
         let state = |stage: Stage| match now {
             Stage::Resolved if !was_fixed && stage > Stage::Recommendation => "ahead",
             _ if stage < now => "done",
@@ -100,7 +100,8 @@ pub(crate) async fn decide(
     Path(id): Path<String>,
     Form(Filled { decision, reason, plan }): Form<Filled>,
 ) -> Reply {
-    let (reason, approved) = (as_typed(&reason), (decision == "approve").then(|| plan.clone()));
+    let reason = as_typed(&reason);
+    let approved = (decision == "approve").then(|| plan.clone());
     let decision = match &*decision {
         "approve" => Decision::Approve { plan },
         "reject" => Decision::Reject { plan },

@@ -79,7 +79,8 @@ async fn runs(app: &Shared, caller: &Caller, days: u32) -> Reply<Option<Runs>> {
         compare::newest(app, caller, None),
         app.ask(caller, Compare::default())
     );
-    let (overview, releases) = (overview?, releases?);
+    let overview = overview?;
+    let releases = releases?;
     let periods = &overview.periods;
     let (since, until) = charts::span_of(periods);
     let period = [

@@ -51,7 +51,8 @@ impl Window {
     }
 
     fn pager(self, parameter: &str, section: &str) -> Pager {
-        let (page, last) = (self.page.unwrap_or(1), self.count.div_ceil(ON_A_PAGE));
+        let page = self.page.unwrap_or(1);
+        let last = self.count.div_ceil(ON_A_PAGE);
         let to = |page: usize| format!("?{parameter}={page}#{section}");
         Pager {
             previous: (page > 1).then(|| to(page - 1)),
@@ -90,7 +91,8 @@ impl Surroundings {
         let mut found = Self { may_label: token.may(Capability::Ingest), ..Self::default() };
         if run.is_failing() {
             let mut request = ListIncidents::default();
-            (request.filter.all, request.filter.run) = (true, Some(run.id.clone()));
+            request.filter.all = true;
+            request.filter.run = Some(run.id.clone());
             found.incidents = argus_service::ask(store, token, request)?;
         }
         if run.thread_id.is_some() {
@@ -129,7 +131,8 @@ struct Page<'a> {
 
 impl<'a> Page<'a> {
     fn new(frame: Frame, run: &'a Run, around: Surroundings, choice: &Choice) -> Self {
-        let (is_export, forensics) = (frame.is_export, run.summary.forensics.as_ref());
+        let is_export = frame.is_export;
+        let forensics = run.summary.forensics.as_ref();
         let values = Values { run: &run.summary.id, is_export };
 
         let all = Conversation::new(&run.messages, run.calls());
@@ -301,7 +304,8 @@ pub(crate) async fn text(
     Query(Place { of }): Query<Place>,
 ) -> Reply<impl IntoResponse> {
     let read = move |store: &Store| {
-        let (value, mut text) = (values::find(&store.load(&id)?, &of), Vec::new());
+        let value = values::find(&store.load(&id)?, &of);
+        let mut text = Vec::new();
         Ok(value.and_then(|value| values::write(&value, &mut text).ok()).map(|()| text))
     };
     let missing = Failure(StatusCode::NOT_FOUND, "the run has no such value".to_owned());

@@ -102,7 +102,8 @@ pub(super) fn spending(call: &Call) -> String {
 
 /// An agent's incidents all have its graph as their subject, so each is named for its cause.
 pub(super) fn title(incident: &Incident) -> String {
-    let (cause, graph) = (&incident.forensics.root_cause, &incident.subject.name);
+    let cause = &incident.forensics.root_cause;
+    let graph = &incident.subject.name;
     match (&incident.regression, cause.tool.as_ref().or(cause.node.as_ref())) {
         (Some(worse), _) => format!("The release {} of {graph}", release(&worse.after)),
         (None, Some(place)) if incident.is_of_an_agent() && place != graph => {
@@ -194,9 +195,7 @@ pub(super) fn diff_lines(diff: impl AsRef<str>) -> Vec<(&'static str, String)> {
 
 /// The node to blame, and the rule that fired.
 pub(super) fn blame(run: &RunSummary) -> Option<(&str, &str)> {
-    let (alarm, cause) = (
-        run.main_alarm()?,
-        run.forensics.as_ref().and_then(|found| found.root_cause.node.as_deref()),
-    );
+    let alarm = run.main_alarm()?;
+    let cause = run.forensics.as_ref().and_then(|found| found.root_cause.node.as_deref());
     Some((cause.or(alarm.node.as_deref()).unwrap_or("the run"), &alarm.kind))
 }

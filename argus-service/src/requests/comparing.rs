@@ -140,7 +140,8 @@ impl Compare {
             let graphs = store.stats(&runs_of(side, self.graph.as_ref()), "graph")?.into_iter();
             Ok(graphs.map(|graph| (graph.group.clone().unwrap_or_default(), graph)).collect())
         };
-        let (earlier, later) = (counts(before)?, counts(after)?);
+        let earlier = counts(before)?;
+        let later = counts(after)?;
         if let Some(graph) = self.graph.clone().filter(|_| earlier.is_empty() && later.is_empty()) {
             return Err(StoreError::NotFound { what: "graph", id: graph });
         }
@@ -196,7 +197,8 @@ fn prompt_change(store: &Store, Pair { graph, before, after }: &Pair) -> Option<
         let theirs: BTreeSet<_> = others.iter().map(|run| &run.prompt).collect();
         runs.iter().filter(|run| !theirs.contains(&run.prompt)).collect()
     }
-    let (old, new) = (peculiar(before, after), peculiar(after, before));
+    let old = peculiar(before, after);
+    let new = peculiar(after, before);
     (old.len() * 10 >= before.len() || new.len() * 10 >= after.len()).then_some(())?;
     let read = |peculiar: Vec<&Facts>, all: &[Facts]| -> Vec<Run> {
         let mut runs = if peculiar.is_empty() { all.iter().collect() } else { peculiar };

@@ -154,7 +154,8 @@ pub(super) struct Values {
 impl Values {
     /// Fails if that would take more than about `most_bytes` of memory.
     pub(super) fn new(parts: Vec<Part<'_>>, most_bytes: u64) -> Result<Self, Damage> {
-        let (mut table, mut copied) = (Self::default(), 0_u64);
+        let mut table = Self::default();
+        let mut copied = 0_u64;
         for part in parts {
             copied += table.bytes_copied_by(&part);
             if copied > most_bytes {
@@ -229,7 +230,8 @@ impl Values {
                 self.edit(&at(base)?, pieces.into_iter().map(piece).collect::<Option<_>>()?)?
             }
             Part::Extension(base, rest) => {
-                let (base, rest) = (at(base)?, Value::list(list(rest)?));
+                let base = at(base)?;
+                let rest = Value::list(list(rest)?);
                 self.edit(&base, vec![Piece::Kept(0..base.len()), Piece::New(rest)])?
             }
             Part::Classed(inner, class) => {
@@ -250,7 +252,8 @@ impl Values {
             let children = range.filter_map(|at| base.item(at).or(base.entry(at).map(|e| e.1)));
             children.map(|child| self.extent_of(child).size).sum()
         };
-        let (mut extent, mut end) = (self.extent_of(base), 0);
+        let mut extent = self.extent_of(base);
+        let mut end = 0;
         for piece in pieces.into_iter().chain([Piece::Kept(base.len()..base.len())]) {
             match piece {
                 Piece::Kept(range) if range.start < end => return None,

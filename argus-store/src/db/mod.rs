@@ -285,7 +285,8 @@ impl Db {
             "SELECT id FROM {table} WHERE id = $1 OR id >= $2 AND id < $3 ORDER BY id LIMIT 2"
         );
         let rows = self.query(&sql, cells![given, &prefix, format!("{prefix}\u{10ffff}")])?;
-        let (what, id) = (table.trim_end_matches('s'), given.to_owned());
+        let what = table.trim_end_matches('s');
+        let id = given.to_owned();
         match &rows[..] {
             [] => Err(StoreError::NotFound { what, id }),
             [only] if !prefix.is_empty() => Ok(only.text(0).to_owned()),

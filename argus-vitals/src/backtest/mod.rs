@@ -68,7 +68,8 @@ impl Score {
         name: String,
         outcomes: impl Iterator<Item = (Option<Option<u64>>, Option<u64>)>,
     ) -> Self {
-        let (mut score, mut delays) = (Self { name, ..Self::default() }, Vec::new());
+        let mut score = Self { name, ..Self::default() };
+        let mut delays = Vec::new();
         for (label, alarm) in outcomes {
             *match (label.is_some(), alarm.is_some()) {
                 (true, true) => &mut score.tp,
@@ -142,7 +143,8 @@ pub fn run<'a>(
 
 /// A file may hold several runs, even interleaved, and each had a monitor of its own.
 fn first_alarms(steps: &[Snapshot], template: &Monitor) -> BTreeMap<Fault, u64> {
-    let (mut monitors, mut first) = (BTreeMap::new(), BTreeMap::new());
+    let mut monitors = BTreeMap::new();
+    let mut first = BTreeMap::new();
     for step in steps {
         let (monitor, index) =
             monitors.entry(&step.run_id).or_insert_with(|| (template.fresh(), 0));

@@ -84,7 +84,8 @@ impl Burn {
         let lasts = streak.steps >= 3 && streak.barren_steps >= 2;
         streak.is_alarm |= is_barren && (lasts || streak.wasted * MARGIN >= GROSS_WASTE * limit);
         if extend(&mut streak.productive_in_a_row, !is_barren) >= NEW_NORMAL {
-            (self.usual, self.streak) = (spent, Streak::default());
+            self.usual = spent;
+            self.streak = Streak::default();
         } else if is_moderate && !is_barren && !streak.is_alarm && streak.wasted > 0.0 {
             // Work that comes in bursts has paid for the idle steps before it.
             self.usual += ADAPTATION * (spent - self.usual);

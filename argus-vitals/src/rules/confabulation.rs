@@ -24,8 +24,9 @@ pub(crate) struct Confabulation {
 
 impl Confabulation {
     pub(crate) fn judge(&mut self, now: &Vitals, delta: &Delta) -> Verdict {
-        let (findings, sources, verified) =
-            (now.findings_count, now.sources_count, now.verified_sources_count);
+        let findings = now.findings_count;
+        let sources = now.sources_count;
+        let verified = now.verified_sources_count;
         self.has_sources |= sources > 0;
         let ratio = sources as f64 / findings.max(1) as f64;
         if delta.found > 0 {

@@ -47,14 +47,17 @@ impl Outputs {
 
 /// The Jaccard index, estimated from the smallest hashes of the union.
 fn overlap(mut a: &[u64], mut b: &[u64]) -> f64 {
-    let (mut shared, mut union) = (0_u32, 0_u32);
+    let mut shared = 0_u32;
+    let mut union = 0_u32;
     while (union as usize) < SKETCH
         && let Some(least) = a.first().into_iter().chain(b.first()).min()
     {
-        let (rest_of_a, rest_of_b) = (a.strip_prefix(&[*least]), b.strip_prefix(&[*least]));
+        let rest_of_a = a.strip_prefix(&[*least]);
+        let rest_of_b = b.strip_prefix(&[*least]);
         shared += u32::from(rest_of_a.is_some() && rest_of_b.is_some());
         union += 1;
-        (a, b) = (rest_of_a.unwrap_or(a), rest_of_b.unwrap_or(b));
+        a = rest_of_a.unwrap_or(a);
+        b = rest_of_b.unwrap_or(b);
     }
     f64::from(shared) / f64::from(union.max(1))
 }

@@ -52,10 +52,8 @@ fn parts(url: &str) -> (&str, &str) {
 impl Repository {
     /// Its page, without any credentials.
     pub fn url(&self) -> String {
-        let ((host, path), scheme) = (
-            parts(&self.url),
-            if self.url.trim().starts_with("http://") { "http" } else { "https" },
-        );
+        let (host, path) = parts(&self.url);
+        let scheme = if self.url.trim().starts_with("http://") { "http" } else { "https" };
         format!("{scheme}://{host}/{path}")
     }
 

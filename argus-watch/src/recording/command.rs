@@ -15,7 +15,8 @@ pub(super) fn fit_to_store(run: &mut Run, records_content: bool) {
         let is_said = || run.messages.iter().any(|it| it.text().to_string().contains(word));
         word.len() < SHORTEST_SECRET || is_file_name(word) || is_said()
     };
-    let (mut words, mut last) = (Vec::new(), "");
+    let mut words = Vec::new();
+    let mut last = "";
     for word in command.items().filter_map(Value::as_str) {
         let follows_secret_flag =
             last.starts_with('-') && !last.contains('=') && names_a_secret(last);

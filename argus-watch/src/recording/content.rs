@@ -40,7 +40,8 @@ pub(super) fn withhold(run: &mut Run, fields: &FxHashSet<String>) -> Value {
             }
         }
     }
-    let (mut said, mut texts) = (Vec::new(), Vec::new());
+    let mut said = Vec::new();
+    let mut texts = Vec::new();
     for message in run.messages.drain(..) {
         for part in message.parts {
             match part {

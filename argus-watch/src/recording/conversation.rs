@@ -136,7 +136,9 @@ impl Recording {
         }
         message.node =
             self.node_of(message.step).or_else(|| Some(first_of_this_run?.0.name.clone()));
-        let (role, own_step, source_id) = (message.role, message.step, message.source_id.clone());
+        let role = message.role;
+        let own_step = message.step;
+        let source_id = message.source_id.clone();
         let index = self.pool.add(message);
         let kept = &self.pool.messages[index as usize];
         self.pairing.ask(kept);

@@ -278,7 +278,8 @@ impl Recording {
     }
 
     fn explain_and_redact(&self, run: &mut Run) {
-        let (options, redactor) = (self.watch.options(), &self.watch.0.redactor);
+        let options = self.watch.options();
+        let redactor = &self.watch.0.redactor;
         run.summary.forensics = explain(run, options);
         command::fit_to_store(run, options.record_content);
         let mut unrecorded = self.unrecorded.clone();
@@ -293,7 +294,8 @@ impl Recording {
 
     /// These come from what is already redacted.
     fn set_release_and_cost(&self, run: &mut Run) {
-        let (options, summary) = (self.watch.options(), &mut run.summary);
+        let options = self.watch.options();
+        let summary = &mut run.summary;
         // A trace or a log may come from any project.
         let commit = || options.commit.clone().filter(|_| summary.imported_size.is_none());
         let named = options.release.clone().or_else(|| argus_fleet::release_in(&summary.metadata));

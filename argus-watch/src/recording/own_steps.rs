@@ -12,8 +12,8 @@ use super::{Recording, Watch};
 impl Watch {
     /// Judges a run that a reader found, and returns it explained and redacted.
     pub fn analyse(&self, mut transcript: Transcript) -> Run {
-        let (mut recording, ended_at) =
-            (self.start_with(std::mem::take(&mut transcript.run), true), transcript.ended_at);
+        let mut recording = self.start_with(std::mem::take(&mut transcript.run), true);
+        let ended_at = transcript.ended_at;
         let ending = recording.add_transcript(transcript);
         recording.finish(ending, ended_at)
     }
@@ -63,7 +63,8 @@ impl Recording {
             }
             // It has no state or conversation, so the other rules are not shown it as a step.
             Event::MissionStep(mut step) => {
-                (step.index, step.round) = (self.next_round(), self.next_round());
+                step.index = self.next_round();
+                step.round = self.next_round();
                 self.detectors.observe(step.started_at, Signal::MissionStep(&step));
                 self.run.steps.push(*step);
             }

@@ -58,7 +58,8 @@ impl Original {
     pub(super) fn settle_copied_steps(&self, run: &mut Run) {
         let is_copied =
             |finding: &Finding| finding.step.is_some_and(|step| step < self.copied_steps);
-        let (before, found) = (&self.summary.detections, &mut run.summary.detections);
+        let before = &self.summary.detections;
+        let found = &mut run.summary.detections;
         // The copies are redacted and cut, which a rule may mistake for a fault.
         let has_marker = |finding: &Finding| {
             ["[REDACTED]", "[TRUNCATED"].iter().any(|mark| finding.message.contains(mark))

@@ -95,7 +95,8 @@ impl Recording {
         let Some(step) = step.filter(|_| self.state.read.is_some()) else {
             return;
         };
-        let (input, update) = (step.input.clone(), step.update.clone());
+        let input = step.input.clone();
+        let update = step.update.clone();
         for (field, after) in step.mutated.clone().entries() {
             self.read_edits(index, input.get(field).unwrap_or(&Value::NULL), after);
         }

@@ -117,7 +117,8 @@ fn words(name: &str) -> Vec<String> {
 
 pub(super) fn mark(name: &str) -> Option<Mark> {
     let has_stem_at = |at: usize| {
-        let (rest, first) = (&name.as_bytes()[at..], name.as_bytes()[at].to_ascii_lowercase());
+        let rest = &name.as_bytes()[at..];
+        let first = name.as_bytes()[at].to_ascii_lowercase();
         let mut stems = STEMS.iter().map(|stem| stem.as_bytes()).filter(|stem| stem[0] == first);
         stems.any(|stem| rest.get(..stem.len()).is_some_and(|part| part.eq_ignore_ascii_case(stem)))
     };

@@ -24,7 +24,8 @@ impl Searched {
     }
 
     pub(super) fn places(&self, text: &str, keys: &Keys) -> Vec<Range<usize>> {
-        let (hash, mut places) = (xxh3_128(text.as_bytes()), Vec::new());
+        let hash = xxh3_128(text.as_bytes());
+        let mut places = Vec::new();
         if !self.plain.borrow().contains(&hash) {
             self.bytes.set(self.bytes() + text.len());
             written::find(text, keys, &mut places);

@@ -114,7 +114,8 @@ impl<'a> Scrubber<'a> {
     }
 
     fn leaf(&mut self, value: &Value, earlier: &Version) -> Version {
-        let (limit, reach) = (self.budget, LOOK_AHEAD + self.secrets.longest);
+        let limit = self.budget;
+        let reach = LOOK_AHEAD + self.secrets.longest;
         let most_bytes = limit.saturating_mul(4).saturating_add(reach);
         let text = value.read_part(0..most_bytes).unwrap_or_default();
         let (cut, window) = self.window(&text, limit);
@@ -157,7 +158,8 @@ impl<'a> Scrubber<'a> {
         path: &mut Vec<&'v str>,
         is_state: bool,
     ) -> Version {
-        let (mut pieces, mut is_changed) = (Vec::new(), false);
+        let mut pieces = Vec::new();
+        let mut is_changed = false;
         for span in changes::of_children(value, earlier.read.as_ref()) {
             if let Some(kept) = span.earlier() {
                 is_changed |= earlier.scrubbed.is_some();
@@ -191,7 +193,8 @@ impl<'a> Scrubber<'a> {
         range: Range<usize>,
         path: &mut Vec<&'v str>,
     ) -> (Value, bool) {
-        let (mut items, mut is_same) = (Vec::with_capacity(range.len()), true);
+        let mut items = Vec::with_capacity(range.len());
+        let mut is_same = true;
         for (index, item) in range.clone().map_while(|index| Some((index, list.item(index)?))) {
             if self.budget == 0 && !self.is_done(item, path) {
                 items.push(format!("[TRUNCATED: {} more items]", range.end - index).into());
@@ -218,7 +221,8 @@ impl<'a> Scrubber<'a> {
         path: &mut Vec<&'v str>,
         is_state: bool,
     ) -> (Value, bool) {
-        let (mut entries, mut is_same) = (Vec::<(Cow<'_, str>, Value)>::new(), true);
+        let mut entries = Vec::<(Cow<'_, str>, Value)>::new();
+        let mut is_same = true;
         for (key, child) in range.clone().map_while(|index| map.entry(index)) {
             if is_state {
                 self.budget = self.max_field_size;
@@ -276,7 +280,8 @@ fn without(text: &str, len: usize, cut: usize, places: &[Range<usize>]) -> Optio
     if places.peek().is_none() && cut == len {
         return None;
     }
-    let (mut out, mut copied) = (String::new(), 0);
+    let mut out = String::new();
+    let mut copied = 0;
     for place in places {
         if place.start > copied || out.is_empty() {
             out.push_str(&text[copied..text.floor_char_boundary(place.start).max(copied)]);

@@ -58,7 +58,8 @@ impl Detector for Leaks {
     }
 
     fn start(&self, _subject: &Subject) -> Box<dyn Probe> {
-        let (options, mut request) = (self.clone(), None);
+        let options = self.clone();
+        let mut request = None;
         probe(move |_now, signal, sink| {
             let Signal::Step(step) = signal else { return };
             let request = request.get_or_insert_with(|| step.input.clone());

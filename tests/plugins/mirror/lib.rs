@@ -15,7 +15,9 @@ impl Detector for Mirror {
     }
 
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
-        let (subject, mut kept, mut signals) = (subject.clone(), Vec::new(), 0);
+        let subject = subject.clone();
+        let mut kept = Vec::new();
+        let mut signals = 0;
         probe(move |now, signal, sink| {
             let seen = match signal {
                 Signal::StepStarted(step) => json!({"started": step.node, "input": step.input}),

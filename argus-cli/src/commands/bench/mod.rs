@@ -122,8 +122,8 @@ fn sets<'a>(detectors: &'a [Box<dyn Detector>], filter: Option<&str>) -> Result<
 }
 
 fn stored_runs(limit: u32, context: &Context) -> Result<Vec<Run>> {
-    let (store, ids) =
-        (context.store_with_runs()?, trial::chosen(Default::default(), limit, context)?);
+    let store = context.store_with_runs()?;
+    let ids = trial::chosen(Default::default(), limit, context)?;
     let runs = ids.iter().map(|id| store.load(id)).collect::<Result<Vec<_>, _>>()?;
     ensure!(
         runs.iter().any(|run| !run.steps.is_empty()),

@@ -26,7 +26,9 @@ pub(super) fn of_each(pieces: &[&dyn Fn()]) -> Vec<Timing> {
     let mut timings: Vec<_> = pieces.iter().map(|_| Timing(Vec::new())).collect();
     for _ in 0..ROUNDS {
         for (piece, timing) in pieces.iter().zip(&mut timings) {
-            let (began, mut quickest, mut passes) = (Instant::now(), f64::MAX, 0);
+            let began = Instant::now();
+            let mut quickest = f64::MAX;
+            let mut passes = 0;
             while passes < 2 || began.elapsed() < ROUND {
                 let start = Instant::now();
                 piece();

@@ -86,7 +86,8 @@ fn add_plugins_findings(runs: &mut [RunSummary], context: &Context) -> Result<()
 
 /// Oldest first.
 fn last_job(context: &Context) -> Result<Vec<RunSummary>> {
-    let (store, mut request) = (context.store_with_runs()?, ListRuns::default());
+    let store = context.store_with_runs()?;
+    let mut request = ListRuns::default();
     request.filter.last_job = true;
     let runs = store.list(request)?;
     ensure!(!runs.is_empty(), context.no_runs_yet()?);
@@ -98,7 +99,8 @@ fn last_job(context: &Context) -> Result<Vec<RunSummary>> {
 }
 
 fn junit(runs: &[RunSummary]) -> String {
-    let (tests, failures) = (runs.len(), runs.iter().filter(|run| run.is_failing()).count());
+    let tests = runs.len();
+    let failures = runs.iter().filter(|run| run.is_failing()).count();
     let seconds = runs.iter().map(|run| run.duration_ms).sum::<f64>() / 1000.0;
     let cases = runs.iter().map(test_case).collect::<Vec<_>>().join("\n");
     format!(
@@ -114,7 +116,9 @@ fn test_case(run: &RunSummary) -> String {
     // XML cannot hold control characters or these two, even as references.
     let text =
         |raw: &str| escape(printable(raw).replace(['\u{fffe}', '\u{ffff}'], "")).into_owned();
-    let (graph, id, seconds) = (text(&run.graph), text(&run.id), run.duration_ms / 1000.0);
+    let graph = text(&run.graph);
+    let id = text(&run.id);
+    let seconds = run.duration_ms / 1000.0;
     let verdict = text(&argus_forensics::verdict(run));
     let alarms: Vec<_> =
         run.alarms().map(|f| text(&format!("{}: {}", f.kind, f.message))).collect();

@@ -40,16 +40,21 @@ pub(crate) fn run(
 ) -> Result<Exit> {
     anyhow::ensure!(!ids.is_empty(), "no stored run matches, so the rule was not tried");
     let store = context.store_with_runs()?;
-    let (mut caught, mut unflagged, mut passed) = (0, 0, 0);
+    let mut caught = 0;
+    let mut unflagged = 0;
+    let mut passed = 0;
     for id in ids {
         let run = store.load(id)?;
-        let (summary, detections) = (&run.summary, &find(&run));
+        let summary = &run.summary;
+        let detections = &find(&run);
         let Some(first) = detections.iter().find(|it| it.fires()) else { continue };
         caught += 1;
         unflagged += u32::from(!summary.is_failing());
         passed += u32::from(summary.outcome == Some(Outcome::Pass));
         if context.json {
-            let (id, graph, outcome) = (&*summary.id, &*summary.graph, summary.outcome);
+            let id = &*summary.id;
+            let graph = &*summary.graph;
+            let outcome = summary.outcome;
             out.json(&Caught { id, graph, outcome, detections })?;
         } else {
             out.line([span(DIM, &summary.id), span(BAD, &first.message)])?;

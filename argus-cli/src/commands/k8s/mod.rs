@@ -99,8 +99,10 @@ pub(crate) struct Watch {
 impl Target {
     fn access(&self) -> argus_k8s::Access {
         let mut access = argus_k8s::Access::default();
-        (access.kubeconfig, access.context) = (self.kubeconfig.clone(), self.context.clone());
-        (access.namespace, access.name) = (self.namespace.clone(), self.cluster.clone());
+        access.kubeconfig = self.kubeconfig.clone();
+        access.context = self.context.clone();
+        access.namespace = self.namespace.clone();
+        access.name = self.cluster.clone();
         access
     }
 

@@ -22,8 +22,10 @@ pub(super) async fn scan(
     context: &Context,
     out: &mut Terminal,
 ) -> Result<Exit> {
-    let (options, Look { from, output, target }) = (context.options()?, &args.look);
-    let (model, is_json) = (Model::of(&options)?, context.json || output.is_some());
+    let options = context.options()?;
+    let Look { from, output, target } = &args.look;
+    let model = Model::of(&options)?;
+    let is_json = context.json || output.is_some();
     let mut observer = match from.is_empty() {
         true => target.observe(options).await?,
         false => Observer::of_files(from, &target.access(), options, target.sustain)?,
@@ -34,7 +36,9 @@ pub(super) async fn scan(
     };
     let only_critical =
         args.severity.as_ref().is_some_and(|it| it.eq_ignore_ascii_case("critical"));
-    let (mut all, mut last, mut waiting) = (Vec::new(), Report::default(), Waiting::new());
+    let mut all = Vec::new();
+    let mut last = Report::default();
+    let mut waiting = Waiting::new();
     while let Some(report) = scan.next(&mut observer, |doing| waiting.show(doing)).await? {
         for fault in
             report.faults.iter().filter(|it| !only_critical || it.severity() == Severity::Critical)
@@ -107,8 +111,8 @@ fn sum_up(incidents: &[Incident], Report { sight, cluster, .. }: &Report, is_liv
         .map_or(cluster.clone(), |name| format!("the namespace {name} of {cluster}"));
     let has_plan = incidents.iter().any(|found| found.recommendation.plan.is_some());
     let next = if has_plan && is_live { "; to approve a fix, run `argus k8s watch`" } else { "" };
-    let (incidents, kinds) =
-        (count(incidents.len() as u64, "incident"), count(sight.kinds.len() as u64, "kind"));
+    let incidents = count(incidents.len() as u64, "incident");
+    let kinds = count(sight.kinds.len() as u64, "kind");
     remark(&format!("{incidents} in {place}, across {kinds}{next}"));
 }
 

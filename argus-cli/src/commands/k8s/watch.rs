@@ -74,7 +74,8 @@ pub(super) fn watch(
     let mut agent = Agent::new(observer, hub.clone(), powers);
     let work = async {
         jobs.map(|jobs| tokio::spawn(jobs.run()));
-        let (mut obstacles, mut told) = (Vec::new(), (now(), BTreeMap::new()));
+        let mut obstacles = Vec::new();
+        let mut told = (now(), BTreeMap::new());
         loop {
             let standing = agent.turn().await;
             standing.iter().filter(|new| !obstacles.contains(*new)).for_each(|new| remark(new));

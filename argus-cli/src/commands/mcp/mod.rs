@@ -77,7 +77,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::ALL.iter().find(|tool| tool.name == request.name);
         let tool = tool.ok_or(ErrorData::invalid_params("there is no such tool", None))?;
-        let (context, arguments) = (Arc::clone(&self.0), request.arguments.unwrap_or_default());
+        let context = Arc::clone(&self.0);
+        let arguments = request.arguments.unwrap_or_default();
         let answer = tokio::task::spawn_blocking(move || (tool.answer)(&context, arguments)).await;
         let answer = answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         let result = match answer {

@@ -80,7 +80,8 @@ pub(super) static ALL: [Tool; 8] = [
 ];
 
 fn schema_of<R: Request>() -> Arguments {
-    let (mut properties, mut required) = (Map::new(), Vec::new());
+    let mut properties = Map::new();
+    let mut required = Vec::new();
     for (name, mut schema, is_required) in parameters_of::<R>() {
         if name == "limit" {
             schema["description"] =

@@ -68,7 +68,8 @@ impl ProgramArgs {
     /// The program that they name, or else the `known` one with what they add to it.
     pub(super) fn or_else(&self, known: impl FnOnce() -> Result<Program>) -> Result<Program> {
         let mut program = Program::default();
-        (program.graph, program.command) = (self.graph.clone(), self.command.clone());
+        program.graph = self.graph.clone();
+        program.command = self.command.clone();
         if program == Program::default() {
             program = known()?;
         }
@@ -113,7 +114,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     if outcome.has_other_instructions {
         remark("argus: the instructions have changed, and the replies were given to the old ones");
     }
-    let (may_stand_in, is_program) = (settings.tested_tool.is_some(), program.graph.is_none());
+    let may_stand_in = settings.tested_tool.is_some();
+    let is_program = program.graph.is_none();
     let mut run = judge(&original, outcome, status, is_program).map_err(|error| {
         let advice = "; if that tool is unchanged, it cannot be played back, so set the case's `tool` to null";
         let is_of_another = may_stand_in && error.to_string().contains("a new result of") && !settings.tested_tool.iter().any(|it| error.to_string().contains(&format!("`{it}`")));

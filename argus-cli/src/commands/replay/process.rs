@@ -75,8 +75,8 @@ pub(super) fn run(
     if !settings.may_judge {
         command.env("ARGUS_SEMANTIC_JUDGE", "false");
     }
-    let (handover, mut outcome) =
-        (Handover::new(original, settings, &mut command)?, Outcome::default());
+    let handover = Handover::new(original, settings, &mut command)?;
+    let mut outcome = Outcome::default();
     let mut options = context.options()?;
     options.enabled = true;
     let status = if program.graph.is_some() {
@@ -85,13 +85,14 @@ pub(super) fn run(
             format!("cannot start {} (name Python with ARGUS_PYTHON)", python.display())
         })?
     } else {
-        let (watch, mut tally) = (Watch::new(options)?, Tally::new()?);
+        let watch = Watch::new(options)?;
+        let mut tally = Tally::new()?;
         tally.attach(&mut command, &watch.options().store, false)?;
         let script = Script::of(original);
         let playback =
             settings.plays_back.then(|| Arc::new(Playback::new(script, settings.asks_model)));
-        let (name, project_root) =
-            (launch::name_of(&program.command), context.sources.project_root());
+        let name = launch::name_of(&program.command);
+        let project_root = context.sources.project_root();
         let launch =
             Launch { command, name, watch: &watch, project_root, playback: playback.clone() };
         let status = launch.run(&mut tally, |tally, runs| {

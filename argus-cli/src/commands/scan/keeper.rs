@@ -124,7 +124,8 @@ impl<'a> Keeper<'a> {
     /// `is_settled` says that the runs saved since the last file are all that this one holds.
     pub(super) fn end_file(&mut self, file: &File, is_settled: bool) {
         self.flush();
-        let (ids, stamp) = (std::mem::take(&mut self.ids), self.stamps.remove(&file.path));
+        let ids = std::mem::take(&mut self.ids);
+        let stamp = self.stamps.remove(&file.path);
         if let (Place::Database(store), Some((path, stamp)), true) =
             (&self.place, stamp, is_settled && !ids.is_empty())
         {

@@ -31,7 +31,9 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<Exit> {
     let watch = context.watch()?;
     let mut keeper = Keeper::new(watch.options(), context.job());
-    let (mut tally, mut troubles, mut progress) = (Tally::default(), Vec::new(), Progress::new());
+    let mut tally = Tally::default();
+    let mut troubles = Vec::new();
+    let mut progress = Progress::new();
     let mut to_read = Vec::new();
     for file in args.paths.iter().flat_map(|path| files::under(path)) {
         let Some(runs) = keeper.recall(&file) else {

@@ -96,7 +96,8 @@ impl Cycle {
         );
         let finding = first.place(RULE.finding(severity, message)).with_evidence("times", times);
         sink.raise(finding.clone());
-        (self.raised, self.has_alarm) = (Some(finding), true);
+        self.raised = Some(finding);
+        self.has_alarm = true;
     }
 }
 

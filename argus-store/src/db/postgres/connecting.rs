@@ -24,7 +24,8 @@ pub(super) fn connect(url: &str) -> Result<Client, Failure> {
     }
     config.connect_timeout(TIMEOUT).tcp_user_timeout(4 * TIMEOUT).keepalives_idle(4 * TIMEOUT);
     config.application_name("argus");
-    let (mode, connector) = (tls.mode()?, MakeRustlsConnect::new(tls.client_config()?));
+    let mode = tls.mode()?;
+    let connector = MakeRustlsConnect::new(tls.client_config()?);
     let mut attempt = |way| config.ssl_mode(way).connect(connector.clone());
     // A certificate that fails its check is never a reason to go on without TLS.
     let is_turned_away = |error: &postgres::Error| {
@@ -49,7 +50,8 @@ fn parse(url: &str) -> Result<(Config, Tls), Failure> {
     // This escapes an `@` in a password. A list of hosts is not a URL, and stays as it is.
     let url = Url::parse(url).map_or_else(|_| url.to_owned(), String::from);
     let (address, query) = url.split_once('?').unwrap_or((&url, ""));
-    let (mut tls, mut others) = (Tls::default(), Vec::new());
+    let mut tls = Tls::default();
+    let mut others = Vec::new();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         if !tls.set(key, &percent_decode_str(value).decode_utf8_lossy()) {
