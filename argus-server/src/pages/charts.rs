@@ -8,7 +8,7 @@ use askama::Template;
 use super::wording;
 
 /// The least distance between the names of two releases.
-const ROOM_FOR_A_NAME: f64 = 36.0;
+const ROOM_FOR_A_NAME: f64 = 22.0;
 
 #[derive(Template)]
 #[template(path = "parts/chart.html")]
