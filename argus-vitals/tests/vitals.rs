@@ -38,8 +38,8 @@ proptest! {
         let mut covered = 0;
         let mut tokens = 0_u64;
         for (found, gained, spent) in changes {
-            findings = findings + found * u64::from(gained);
-            covered = covered + gained * found as u32;
+            findings += found * u64::from(gained);
+            covered += gained * found as u32;
             tokens = tokens.saturating_add_signed(spent);
             let verdict = |monitor: &mut Monitor, tokens| {
                 let reading = monitor.step(&Vitals::new(findings, f64::from(covered) / 100.0, tokens, 0));
