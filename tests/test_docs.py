@@ -1,6 +1,8 @@
 """The documentation's Python snippets run, and its tables list what exists."""
 
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,7 @@ SNIPPETS = [
     for page in PAGES
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
 ]
+WALKTHROUGHS = (ROOT / "docs/walkthroughs.md").read_text().split("\n## ")[1:]
 
 
 def summarize(state):
@@ -23,6 +26,19 @@ def summarize(state):
 @pytest.mark.parametrize("code", SNIPPETS)
 def test_snippet(code):
     exec(code, {"graph": chain(summarize), "state": {"question": "What is covered?"}})
+
+
+@pytest.mark.parametrize("section", WALKTHROUGHS, ids=lambda section: section.split("\n")[0])
+def test_walkthrough(section):
+    shutil.copytree(ROOT / "examples", "examples")
+    printed = ""
+    for line in "".join(re.findall(r"```sh\n(.*?)```", section, re.S)).splitlines():
+        done = subprocess.run(line, shell=True, capture_output=True, text=True)
+        assert done.returncode == line.endswith("# exits 1"), (line, done.stdout, done.stderr)
+        printed += done.stdout
+    assert printed and all(
+        text in printed for text in re.findall(r"```text\n(.*?)```", section, re.S)
+    )
 
 
 def test_every_rule_and_option_is_documented():
