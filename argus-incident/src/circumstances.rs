@@ -81,7 +81,8 @@ impl Circumstances {
         self.pods.is_some_and(|pods| pods.wanted > 0 && pods.serving >= pods.wanted)
     }
 
-    pub(crate) fn is_an_outage(&self) -> Option<bool> {
+    /// Whether no pod serves, if that is known.
+    pub fn is_an_outage(&self) -> Option<bool> {
         self.pods.map(|pods| pods.serving == 0)
     }
 }

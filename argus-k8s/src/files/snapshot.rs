@@ -44,7 +44,7 @@ pub(super) struct About {
 /// value. It must be called within a Tokio runtime.
 pub async fn snapshot(cluster: Cluster, options: Options) -> Result<String, ClusterError> {
     // With no sustain period, the logs are there for whichever one the reader chooses.
-    let mut observer = Observer::for_one_look(cluster, options, Duration::ZERO)?;
+    let mut observer = Observer::live(cluster, options, Duration::ZERO, true)?;
     observer.settle(&mut |_| {}).await?;
     let report = observer.report().await;
     let Observer { world, redactor, logs, .. } = &observer;

@@ -68,20 +68,19 @@ impl Observer {
         options: Options,
         sustain: Duration,
     ) -> Result<Self, ClusterError> {
-        let identity = cluster.identity.clone();
-        let watches = Watches::start(cluster.clone());
-        Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, false)
+        Self::live(cluster, options, sustain, false)
     }
 
-    /// The same for one look, in which what is wrong counts as having lasted unless it says not.
-    pub(crate) fn for_one_look(
+    /// In one look, what is wrong counts as having lasted unless it says not.
+    pub(crate) fn live(
         cluster: Cluster,
         options: Options,
         sustain: Duration,
+        is_one_look: bool,
     ) -> Result<Self, ClusterError> {
         let identity = cluster.identity.clone();
         let watches = Watches::start(cluster.clone());
-        Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, true)
+        Self::with(identity, Feed::Live(Box::new(cluster), watches), options, sustain, is_one_look)
     }
 
     /// Reads snapshots, the output of `kubectl get -o yaml` or `-o json`, and folders of

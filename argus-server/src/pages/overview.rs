@@ -56,7 +56,7 @@ impl Overview {
 /// What is muted comes last. An outage comes first, then what only waits for a person, and then
 /// the rest by severity and reach.
 fn urgency(incident: &Incident) -> impl Ord + use<> {
-    let is_an_outage = incident.circumstances.pods.is_some_and(|pods| pods.serving == 0);
+    let is_an_outage = incident.circumstances.is_an_outage() == Some(true);
     let reach = incident.recurrence.as_ref().map(|it| (it.users, it.conversations));
     Reverse((
         !incident.is_muted(crate::now()),
