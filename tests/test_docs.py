@@ -16,7 +16,9 @@ SNIPPETS = [
     for page in PAGES
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
 ]
-WALKTHROUGHS = (ROOT / "docs/walkthroughs.md").read_text().split("\n## ")[1:]
+SECTIONS = (ROOT / "docs/walkthroughs.md").read_text().split("\n## ")[1:]
+# cluster/test_walkthrough.py runs the one that needs a cluster.
+WALKTHROUGHS = [section for section in SECTIONS if "kubectl" not in section]
 
 
 def summarize(state):
@@ -39,6 +41,17 @@ def test_walkthrough(section):
     assert printed and all(
         text in printed for text in re.findall(r"```text\n(.*?)```", section, re.S)
     )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, path
 
 
 def test_every_rule_and_option_is_documented():
