@@ -6,10 +6,13 @@ cd "$(dirname "$0")"
 
 # Gitea and PostgreSQL refuse to run as root, and `nobody` cannot enter root's home.
 tools=$([ "$EUID" = 0 ] && echo /opt || echo "${XDG_CACHE_HOME:-$HOME/.cache}")/argus-test-tools
+packages=(actionlint cargo-deny flux gitea kubernetes-helm nginx postgresql shellcheck)
 if command -v micromamba >/dev/null; then
-  if [ ! -e "$tools/.complete" ]; then
-    micromamba create -q -y -p "$tools" -c conda-forge flux gitea kubernetes-helm postgresql >&2
-    touch "$tools/.complete"
+  # The stamp holds the list, so that a machine with an earlier one gets what was added.
+  if [ "$(cat "$tools/.complete" 2>/dev/null)" != "${packages[*]}" ]; then
+    action=$([ -e "$tools/.complete" ] && echo install || echo create)
+    micromamba "$action" -q -y -p "$tools" -c conda-forge "${packages[@]}" >&2
+    echo "${packages[*]}" >"$tools/.complete"
   fi
   if [ "$EUID" = 0 ] && command -v apt-get >/dev/null; then
     ./cluster.sh install >/dev/null
