@@ -2,6 +2,7 @@
 
 mod capture;
 mod contract;
+mod errors;
 mod identity;
 mod questions;
 mod recording;

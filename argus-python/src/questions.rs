@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 use serde_json::{Map, Value as Json, json};
 
+use crate::errors::os_error;
 use crate::recording::Watch;
-use crate::store::os_error;
 
 fn answer(
     client: &Client,

@@ -6,7 +6,7 @@ use pyo3::types::{PyDict, PyList};
 use pythonize::pythonize;
 use rustc_hash::FxHashMap;
 
-use crate::store::os_error;
+use crate::errors::os_error;
 
 type Object<'py> = Bound<'py, PyAny>;
 

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use argus_service::{Client, Remote};
 use argus_store::StoreError;
-use pyo3::exceptions::{PyBlockingIOError, PyConnectionError, PyOSError};
+use pyo3::exceptions::{PyBlockingIOError, PyConnectionError};
 use pyo3::prelude::*;
 
+use crate::errors::os_error;
 use crate::run::Run;
 
 /// A fork waits for a write that is under way, so the caller does any longer waiting.
@@ -37,17 +38,23 @@ impl Store {
     }
 
     /// Stores runs up to the first failure. Returns their ids, and that failure, which is a
-    /// `BlockingIOError` or a `ConnectionError` if it may work later.
+    /// `BlockingIOError` or a `ConnectionError` if it may work later. If the program
+    /// itself waits for them, they are not indexed yet.
     fn write(
         &self,
         py: Python<'_>,
         runs: Vec<Py<Run>>,
         size: Option<u64>,
+        is_awaited: bool,
     ) -> (Vec<String>, Option<PyErr>) {
         let mut ids = Vec::new();
         let is_server = self.is_server();
         let outcome = py.detach(|| {
-            if is_server { self.send(&runs, &mut ids) } else { self.save(&runs, size, &mut ids) }
+            if is_server {
+                self.send(&runs, &mut ids)
+            } else {
+                self.save(&runs, size, is_awaited, &mut ids)
+            }
         });
         let failure = outcome.err().map(|error| match error {
             _ if error.is_locked() => PyBlockingIOError::new_err(error.to_string()),
@@ -70,6 +77,7 @@ impl Store {
         &self,
         runs: &[Py<Run>],
         size: Option<u64>,
+        is_awaited: bool,
         ids: &mut Vec<String>,
     ) -> Result<(), StoreError> {
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
@@ -79,7 +87,12 @@ impl Store {
             None => argus_store::Store::open_with_patience(&self.place, PATIENCE)?,
         };
         for batch in runs.chunks(RUNS_AT_ONCE) {
-            ids.extend(store.save_all(batch.iter().map(|run| &run.get().0))?);
+            let batch = batch.iter().map(|run| &run.get().0);
+            ids.extend(if is_awaited {
+                store.save_unindexed(batch)
+            } else {
+                store.save_all(batch)
+            }?);
         }
         store.keep_to_size(size)?;
         *open = Some(store);
@@ -105,8 +118,4 @@ fn client(url: &str) -> Result<Arc<Remote>, StoreError> {
     let client = known.map_or_else(|| Remote::new(url).map(Arc::new), Ok)?;
     clients().insert(key, Arc::clone(&client));
     Ok(client)
-}
-
-pub(crate) fn os_error(error: StoreError) -> PyErr {
-    PyOSError::new_err(error.to_string())
 }

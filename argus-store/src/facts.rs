@@ -9,7 +9,7 @@ use argus_incident::Cause;
 use crate::db::{Cell, Result, cells, json, listed};
 use crate::runs::indexed;
 use crate::stats::{BLOCK, time_bucket};
-use crate::{Store, now};
+use crate::{Store, now, search_index};
 
 /// A sum of any number of runs must fit 63 bits, whatever a span claims.
 const MOST_TOKENS: u64 = 1 << 36;
@@ -27,11 +27,16 @@ pub(crate) struct Extract {
     facts: Facts,
     causes: Vec<String>,
     places: String,
-    words: String,
+    /// `None` if they are left for the first search.
+    words: Option<String>,
 }
 
 impl Extract {
     pub(crate) fn of(run: &Run) -> Result<Self> {
+        Ok(Self { words: Some(search_index::words_of(run)), ..Self::without_words(run)? })
+    }
+
+    pub(crate) fn without_words(run: &Run) -> Result<Self> {
         let tools = run.calls().filter(|call| call.kind != CallKind::Model).map(|call| &call.name);
         let places: BTreeSet<_> = run.steps.iter().map(|step| &step.node).chain(tools).collect();
         let counts = run.summary.replay.is_none() && !run.summary.is_partial();
@@ -39,14 +44,15 @@ impl Extract {
             facts: Facts::of(run),
             causes: Cause::all_of(run).iter().filter(|_| counts).map(Cause::key).collect(),
             places: json(&run.summary.id, &places)?,
-            words: argus_fleet::words_of(run).join(" "),
+            words: None,
         })
     }
 
     /// Roughly how many bytes its rows take, with their indexes.
     pub(crate) fn size(&self, head: &RunSummary) -> usize {
         const ROW: usize = 80;
-        (4 + self.facts.uses.len() + head.metadata.len()) * ROW + self.words.len() / 2
+        let words = self.words.as_ref().map_or(0, String::len);
+        (4 + self.facts.uses.len() + head.metadata.len()) * ROW + words / 2
     }
 }
 
@@ -112,11 +118,7 @@ impl Store {
             .iter()
             .map(|(key, value)| cells![seq, indexed(key), indexed(value)].to_vec());
         self.db.insert("run_attributes", "seq, key, value", &rows.collect::<Vec<_>>())?;
-        let sql = self.db.either(
-            "INSERT INTO run_words (rowid, words) VALUES ($1, $2)",
-            "INSERT INTO run_words (rowid, words) VALUES ($1, string_to_array($2, ' '))",
-        );
-        self.db.execute(sql, cells![seq, words])?;
+        self.index(seq, words.as_deref())?;
         let hashed = |name: Option<String>| name.map(|name| Value::from(name).digest() >> 24);
         let thread = hashed(head.thread_id.clone());
         let user = hashed(argus_fleet::user_of(head));
@@ -155,6 +157,7 @@ impl Store {
         self.db.batch(&format!(
             "DELETE FROM runs WHERE seq IN ({seqs});
              DELETE FROM run_words WHERE rowid IN ({seqs});
+             DELETE FROM unindexed_runs WHERE seq IN ({seqs});
              DELETE FROM run_attributes WHERE seq IN ({seqs});
              UPDATE run_facts SET is_stored = 0 WHERE seq IN ({seqs});"
         ))

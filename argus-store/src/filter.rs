@@ -118,6 +118,7 @@ impl Store {
         } else if words.len() > MOST_WORDS {
             return invalid(format!("a search may have {MOST_WORDS} words; leave some out"));
         }
+        self.index_waiting_runs()?;
         // A word has only letters and digits, so it cannot leave its quotes.
         let (sql, words) = self.db.either(
             ("run_words MATCH ?", format!("\"{}\"", words.join("\" \""))),

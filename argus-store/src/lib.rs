@@ -36,6 +36,7 @@ mod runs;
 mod samples;
 mod saving;
 mod scanned;
+mod search_index;
 mod stats;
 mod tokens;
 mod traces;

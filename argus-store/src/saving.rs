@@ -17,9 +17,13 @@ pub(crate) struct EncodedRun<'a> {
 
 impl<'a> EncodedRun<'a> {
     pub(crate) fn new(run: &'a Run) -> Result<Self> {
+        Self::with(run, Extract::of(run)?)
+    }
+
+    fn with(run: &'a Run, extract: Extract) -> Result<Self> {
         let head = &run.summary;
         let body = codec::encode(run).map_err(|error| StoreError::damaged(&head.id, error))?;
-        Ok(Self { head, messages: &run.messages, extract: Extract::of(run)?, body })
+        Ok(Self { head, messages: &run.messages, extract, body })
     }
 }
 
@@ -86,6 +90,17 @@ impl Store {
     /// give it a few dozen at most.
     pub fn save_all<'a>(&self, runs: impl IntoIterator<Item = &'a Run>) -> Result<Vec<String>> {
         let runs: Vec<_> = runs.into_iter().map(EncodedRun::new).collect::<Result<_>>()?;
+        self.db.saving(|| runs.iter().map(|run| self.save_encoded(run)).collect())
+    }
+
+    /// Like [`Store::save_all`], for a caller who is kept waiting meanwhile. The runs are indexed
+    /// by the first search, which takes that much longer.
+    pub fn save_unindexed<'a>(
+        &self,
+        runs: impl IntoIterator<Item = &'a Run>,
+    ) -> Result<Vec<String>> {
+        let encode = |run| EncodedRun::with(run, Extract::without_words(run)?);
+        let runs: Vec<_> = runs.into_iter().map(encode).collect::<Result<_>>()?;
         self.db.saving(|| runs.iter().map(|run| self.save_encoded(run)).collect())
     }
 

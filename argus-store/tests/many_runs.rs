@@ -212,6 +212,25 @@ fn the_sums_of_full_blocks_agree_with_the_runs(store: Store) {
     agree(8000);
 }
 
+fn a_run_that_was_saved_unindexed_is_found_as_its_latest_version(store: Store) {
+    let saying = |number, text: &str| {
+        let mut run = clean(number);
+        run.messages.push(Message::new(Role::User, vec![Part::text(text)]));
+        run
+    };
+    let found = |text: &str| {
+        let mut filter = Filter::default();
+        filter.search = Some(text.to_owned());
+        store.list(&filter, Sort::Time, Page::default()).unwrap().len()
+    };
+    let runs: Vec<_> = (0..70).map(|number| saying(number, "anchor")).collect();
+    store.save_unindexed(&runs).unwrap();
+    store.save(&saying(0, "sail")).unwrap();
+    assert_eq!([found("anchor"), found("sail")], [69, 1]);
+    store.save_unindexed([&saying(1, "sail")]).unwrap();
+    assert_eq!([found("anchor"), found("sail")], [68, 2]);
+}
+
 fn a_search_is_for_words_and_never_syntax(store: Store) {
     let texts = [
         "Refund order A-1207, please",
@@ -269,4 +288,5 @@ on_both! {
     dropping_runs_changes_no_incident_and_dropping_for_size_no_rate
     the_sums_of_full_blocks_agree_with_the_runs
     a_search_is_for_words_and_never_syntax
+    a_run_that_was_saved_unindexed_is_found_as_its_latest_version
 }

@@ -6,7 +6,7 @@ import atexit
 import os
 import threading
 
-from argus import _native
+from argus import _native, _queue
 from argus._config import ArgusConfig
 
 _lock = threading.RLock()
@@ -21,12 +21,13 @@ def is_server(config: ArgusConfig) -> bool:
 def write(runs: list[_native.Run], config: ArgusConfig) -> tuple[list[str], OSError | None]:
     """Try once. Return the ids of the runs that were stored, and what stopped the rest."""
     if is_server(config):
-        return _native.Store(config.store).write(runs, None)
+        return _native.Store(config.store).write(runs, None, False)
     with _lock:
         # Only `_open` may hold the connection, so that a fork can close it.
         if not _open or _open[0].place != config.store:
             _open[:] = [_native.Store(config.store)]
-        return _open[0].write(runs, config.max_store_size)
+        is_awaited = not _queue.is_background()
+        return _open[0].write(runs, config.max_store_size, is_awaited)
 
 
 def load(id: str, config: ArgusConfig) -> _native.Run:

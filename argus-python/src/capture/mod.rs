@@ -311,7 +311,7 @@ impl Walker {
     fn as_a_version(&mut self, text: Value, earlier: Option<&Value>) -> Value {
         let is_vast = text.len() >= VAST_TEXT && self.field_depth > 0;
         let text = earlier.into_iter().fold(text, Value::after);
-        let mut others = self.recent.iter().rev().filter(|_| is_vast);
+        let mut others = self.recent.iter().rev().filter(|_| is_vast && self.step > 0);
         let text = match others.find(|other| text.series().is_none() && may_quote(&text, other)) {
             Some(quoted) => text.after(quoted),
             None => text,

@@ -63,6 +63,8 @@ CREATE TABLE run_words (rowid BIGINT NOT NULL PRIMARY KEY, words TEXT[] COLLATE 
 
 CREATE INDEX words_of_runs ON run_words USING gin (words);
 
+CREATE TABLE unindexed_runs (seq BIGINT PRIMARY KEY);
+
 CREATE TABLE labels (run_id TEXT COLLATE "C" NOT NULL PRIMARY KEY, outcome TEXT COLLATE "C" NOT NULL, note TEXT COLLATE "C");
 
 CREATE TABLE failures (

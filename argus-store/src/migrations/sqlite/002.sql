@@ -68,6 +68,9 @@ CREATE VIRTUAL TABLE run_words USING fts5 (
     words, content = '', contentless_delete = 1, detail = none, tokenize = ascii
 );
 
+-- The runs that are not in `run_words` yet.
+CREATE TABLE unindexed_runs (seq INTEGER PRIMARY KEY) STRICT;
+
 CREATE TABLE labels (run_id TEXT NOT NULL PRIMARY KEY, outcome TEXT NOT NULL, note TEXT) STRICT;
 
 -- Each run that counts for an incident. A row stays when its run is dropped.
