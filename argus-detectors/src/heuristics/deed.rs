@@ -55,7 +55,7 @@ pub(crate) fn adds_up(action: &Action) -> bool {
     }
     let own: Vec<_> = words(own_name(name)).collect();
     // `format_reply` and `refund_amount` send nothing, and `create_prompt` stays in memory.
-    let is_verb = |verbs: Vocabulary| {
+    let is_verb = |verbs: &Vocabulary| {
         own.first().is_some_and(|first| verbs.has(first))
             && !own.iter().any(|word| IN_MEMORY.has(word))
     };

@@ -17,27 +17,49 @@ pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A set of words. One that ends in `*` is a prefix, and plurals in `s` match too.
-pub(crate) struct Vocabulary(&'static [&'static str]);
+pub(crate) struct Vocabulary {
+    entries: &'static [&'static str],
+    /// For each first letter, a bit for each second. It rules out most words at once.
+    openings: [u32; 32],
+}
+
+/// A letter's place in the alphabet, in either case. A word of one letter has 0 for its second.
+const fn letter_at(word: &str, index: usize) -> usize {
+    if index < word.len() { word.as_bytes()[index] as usize % 32 } else { 0 }
+}
 
 impl Vocabulary {
+    const fn new(entries: &'static [&'static str]) -> Self {
+        let mut openings = [0; 32];
+        let mut index = 0;
+        while index < entries.len() {
+            openings[letter_at(entries[index], 0)] |= 1 << letter_at(entries[index], 1);
+            index += 1;
+        }
+        Self { entries, openings }
+    }
+
     pub(crate) fn has(&self, word: &str) -> bool {
         let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
-        self.0.iter().any(|entry| match entry.strip_suffix('*') {
+        let may_have = |it| self.openings[letter_at(it, 0)] & 1 << letter_at(it, 1) != 0;
+        let matches = |entry: &&str| match entry.strip_suffix('*') {
             Some(stem) => word.get(..stem.len()).is_some_and(|s| s.eq_ignore_ascii_case(stem)),
             None => word.eq_ignore_ascii_case(entry) || singular.eq_ignore_ascii_case(entry),
-        })
+        };
+        (may_have(word) || may_have(singular)) && self.entries.iter().any(matches)
     }
 
     /// Whether any word of `name` is in the set. Only the last part of `parent/child` counts.
     pub(crate) fn names(&self, name: &str) -> bool {
-        words(name.rsplit('/').next().unwrap_or(name)).any(|word| self.has(word))
+        let start = name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
+        words(&name[start..]).any(|word| self.has(word))
     }
 }
 
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident = $($word:literal)+) => {
         $(#[$doc])*
-        pub(crate) const $name: Vocabulary = Vocabulary(&[$($word),+]);
+        pub(crate) const $name: &Vocabulary = &Vocabulary::new(&[$($word),+]);
     };
 }
 

@@ -14,7 +14,7 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-static STEM: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){}", STEMS.join("|"))));
+static STEM: LazyLock<Regex> = LazyLock::new(|| pattern(&STEMS.join("|")));
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w-]+"));
 /// From the end of a name that is itself a value, to the value that goes with it.
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
@@ -34,8 +34,10 @@ pub(super) const LONGEST_VALUE: usize = 8192;
 /// Adds the places in `text` of values that follow a secret name.
 pub(super) fn find(text: &str, keys: &Keys, places: &mut Vec<Range<usize>>) {
     let candidates = if keys.has_patterns() { &WORD } else { &STEM };
+    // This is several times quicker than a search that ignores case, and the offsets are the same.
+    let lowered = text.to_ascii_lowercase();
     let mut from = 0;
-    while let Some(found) = candidates.find_at(text, from) {
+    while let Some(found) = candidates.find_at(&lowered, from) {
         let word = word_around(text, found.range());
         from = word.end;
         let name = &text[word.clone()];

@@ -71,7 +71,8 @@ pub(crate) fn language_of(text: &str) -> Option<&'static str> {
     if declines_in_english(text) {
         return Some("English");
     }
-    let text = text.trim().to_lowercase().replace('’', "'");
+    let text = text.trim().to_lowercase();
+    let text = if text.is_ascii() { text } else { text.replace('’', "'") };
     if !CANNOT.is_match(&text) {
         return None;
     }
