@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pathlib
+import types
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from langgraph.pregel import Pregel
 
 from argus import _native
 from argus._langgraph import origin, source
+from argus._langgraph.facts import Facts
 from argus._langgraph.reach import Reach, reach_of
 from argus._langgraph.shapes import field_of, is_ephemeral
 
@@ -32,6 +34,30 @@ class Node:
     subgraphs: list[Layout]
     reach: Reach | None
     writes: set[str]
+
+
+_Study = tuple[str | None, Facts, Reach | None]
+# By code and file. Many programs build their graph anew for each request.
+_studied: dict[tuple[types.CodeType, str], _Study] = {}
+_MOST_STUDIED = 4096
+
+
+def _study(runnable: object) -> _Study:
+    """Where a node's function is, what it does with the state, and what code it leads to."""
+    outer = origin.outermost_function_of(runnable)
+    key = None
+    # A closure, a method or a decorator may lead to other code each time.
+    if isinstance(outer, types.FunctionType) and not (outer.__closure__ or vars(outer)):
+        key = outer.__code__, outer.__code__.co_filename
+        if known := _studied.get(key):
+            return known
+    location = source.location_of(origin.function_of(runnable))
+    study = location, source.facts_of(runnable), reach_of(runnable)
+    if key is not None:
+        if len(_studied) >= _MOST_STUDIED:
+            _studied.clear()
+        _studied[key] = study
+    return study
 
 
 class Layout:
@@ -71,9 +97,10 @@ class Layout:
 
     def _describe(self, name: str, spec: Any, branches: Mapping[str, Any], inner: Any) -> Node:
         runnable = spec and spec.runnable
-        function = origin.function_of(runnable)
         routers = [branch.path for branch in branches.values()]
-        facts = source.facts_of(runnable)
+        location, facts, reach = _study(runnable)
+        if location is None and routers:
+            location = source.location_of(origin.function_of(routers[0]))
         following: list[str] | None = None
         declared = (spec and spec.ends) or ()
         if all(b.ends for b in branches.values()) and (declared or not facts.commands):
@@ -82,7 +109,7 @@ class Layout:
         is_subgraph = Pregel in type(runnable).__mro__
         return Node(
             name=name,
-            location=source.location_of(function or origin.function_of(next(iter(routers), None))),
+            location=location,
             code=facts.native(),
             router=source.joined(routers).native() if routers else None,
             next=following,
@@ -92,7 +119,7 @@ class Layout:
             is_subgraph=is_subgraph,
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},
             subgraphs=[_layout_of(app) for app in inner or ([runnable] if is_subgraph else [])],
-            reach=reach_of(runnable),
+            reach=reach,
             writes=facts.writes,
         )
 

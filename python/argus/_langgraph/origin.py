@@ -41,8 +41,10 @@ def outermost_function_of(target: object) -> Function | None:
         if isinstance(target, functools.partial):
             target = None if target.args else target.func
         elif Runnable in type(target).__mro__:
-            inside = map(vars(target).get, ("func", "afunc", "coroutine", "bound"))
-            target = next((found for found in inside if found is not None), None)
+            inside = vars(target)
+            for name in ("func", "afunc", "coroutine", "bound"):
+                if (target := inside.get(name)) is not None:
+                    break
         elif callable(target) and not isinstance(target, type):
             target = target.__call__
         else:
