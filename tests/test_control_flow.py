@@ -104,3 +104,27 @@ def test_an_old_langgraph_is_not_recorded_and_is_named_once():
     advice = 'pip install -U "langgraph>=1.2.4"'
     assert (done.returncode, done.stderr.count(advice), done.stdout.count(advice)) == (0, 1, 1)
     assert not Path(".argus").exists()
+
+
+def test_an_old_langgraph_gives_no_clean_record_and_does_not_pass_strict():
+    body = """
+        import argus
+        from argus._langgraph import version
+        from langgraph.graph import START, StateGraph
+
+        version.installed = lambda: "1.0.10"
+        graph = StateGraph(dict).add_node("one", lambda state: {"n": 1}).add_edge(START, "one")
+        with argus.record("desk"):
+            graph.compile().invoke({})
+        try:
+            with argus.ArgusWatcher(graph, strict=True):
+                graph.compile().invoke({})
+        except argus.ConfigError as error:
+            print(error)
+        argus.flush()
+        print(argus.runs()[0]["unread"])
+    """
+    Path("old.py").write_text(textwrap.dedent(body))
+    refusal, unread = python("old.py").stdout.splitlines()
+    assert refusal.startswith("`strict` checked nothing, because LangGraph 1.0.10 is too old")
+    assert unread.startswith("['any graph that it ran (LangGraph 1.0.10 is too old")

@@ -8,9 +8,10 @@ import threading
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from argus import _log, _native, _stopping
+from argus import _log, _native
 from argus._config import ArgusConfig
 from argus._http.exchange import Exchange
+from argus._langgraph import version
 
 # A graph's name and a thread id.
 Conversation = tuple[str, str] | None
@@ -71,8 +72,11 @@ class Invocation:
                 http = [exchange.record() for exchange in exchanges]
                 for exchange in exchanges:
                     self.know_secrets_in([exchange.request_headers])
+                if version.why_unwatched:
+                    self.recording.note_unread(f"any graph that it ran ({version.why_unwatched})")
                 recording, self.recording = self.recording, None
-                self._run, self.recipe = recording.seal(http, self.recipe, keeps_gil), {}
+                self._run = recording.seal(http, self.recipe, keeps_gil)
+                self.recipe = {}
         assert self._run is not None
         return self._run
 
@@ -122,19 +126,6 @@ class Owner(Protocol):
 
     def ended(self, invocation: Invocation) -> None:
         """Take an invocation that has returned, raised or paused."""
-
-
-def instrument(graph: Any, owner: Owner, name: str | None) -> Any:
-    """Instrument a builder in place, or return a watched copy of a compiled graph."""
-    from argus._langgraph import version
-
-    if not version.is_watchable():
-        return graph
-    # Imported here so that `import argus` is quick, and works without LangGraph.
-    from argus._langgraph.attach import attach
-
-    _stopping.install(owner.config)
-    return attach(graph, owner, name)
 
 
 def print_notice(run: _native.Run, stored_as: str | None) -> None:

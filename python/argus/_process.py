@@ -13,6 +13,7 @@ from typing import Any
 
 from argus import (
     _blocks,
+    _graphs,
     _http,
     _imports,
     _invocation,
@@ -163,7 +164,7 @@ def _install(process: Process) -> None:
     if pregel := getattr(sys.modules.get("langgraph.pregel"), "Pregel", None):
         # A module often compiles its graph as it is imported, which may have been before now.
         for graph in [thing for thing in gc.get_objects() if pregel in type(thing).__mro__]:
-            _watched(graph, process)
+            _graphs.instrument_compiled(graph, process)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: _in_child(process))
 
@@ -173,22 +174,9 @@ def _watch_made_graphs(process: Process, owner: str, method: str, module: Any) -
 
     @functools.wraps(make)
     def make_watched(*args: Any, **kwargs: Any) -> Any:
-        return _watched(make(*args, **kwargs), process)
+        return _graphs.instrument_compiled(make(*args, **kwargs), process)
 
     setattr(getattr(module, owner), method, make_watched)
-
-
-def _watched(graph: Any, process: Process) -> Any:
-    from argus._langgraph import version
-
-    if not version.is_watchable():
-        return graph
-    try:
-        from argus._langgraph.attach import watch_in_place
-    except ImportError as error:
-        _log.own_fault("hooking this version of LangGraph", error)
-        return graph
-    return watch_in_place(graph, process)
 
 
 def _on_threads_crash(process: Process, report: Callable[[Any], object], crashed: Any) -> None:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from argus import _log, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig, combine
-from argus._errors import DetectionError, WatcherStateError
-from argus._invocation import Conversation, Invocation, instrument, print_notice
+from argus._errors import ConfigError, DetectionError, WatcherStateError
+from argus._invocation import Conversation, Invocation, print_notice
 from argus._langgraph.version import complaint
+from argus._graphs import instrument
 from argus._trace import Trace
 
 if TYPE_CHECKING:
@@ -132,6 +133,8 @@ class ArgusWatcher:
         self._trace = trace = self._collector.close()
         if trace.id is None and self._likely_mistake:
             _log.warn(self._likely_mistake, f"argus: nothing was recorded; {self._likely_mistake}")
+        if strict and self.config.enabled and self.graph is not None and (why := complaint()):
+            raise ConfigError(f"`strict` checked nothing, because {why}")
         if strict and any(finding.severity != "info" for finding in trace.detections):
             error = DetectionError(trace.summary)
             error.trace = trace

@@ -1,16 +1,19 @@
 import functools
 import re
-from importlib import metadata
 
 from argus import _log
 
 # Before this, a graph's own callbacks are dropped under `astream_events`, under per-call
 # callbacks, and inside another Runnable. Older versions also report a pause as a completed run.
 OLDEST = "1.2.4"
+# Set once a graph of this process has been left unwatched.
+why_unwatched: str | None = None
 
 
 @functools.cache
 def installed() -> str | None:
+    from importlib import metadata  # It takes as long to import as all of Argus.
+
     return next((found.version for found in metadata.distributions(name="langgraph")), None)
 
 
@@ -31,6 +34,8 @@ def complaint() -> str | None:
 
 def is_watchable() -> bool:
     """Says once why it is not."""
+    global why_unwatched
     if why := complaint():
+        why_unwatched = why
         _log.warn("version", f"argus: graphs are not recorded, because {why}")
     return why is None
