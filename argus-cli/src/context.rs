@@ -10,8 +10,22 @@ use argus_service::Client;
 use argus_store::Store;
 use argus_watch::{Options, Sources, Watch};
 
-use crate::args::Global;
 use crate::trust::Gate;
+
+// The options that every command takes. Clap would print a doc comment here as help.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// A folder, a postgres:// URL or a server's URL [default: .argus/runs in the project]
+    #[arg(long, global = true, value_name = "PLACE")]
+    store: Option<String>,
+    /// Load a plugin, beside those in argus.yaml. It is native code, with your rights
+    #[arg(long = "plugin", global = true, value_name = "FILE")]
+    plugins: Vec<PathBuf>,
+    /// Print one JSON object per line
+    #[arg(long, global = true)]
+    json: bool,
+}
 
 #[derive(Clone)]
 pub(crate) struct Context {

@@ -5,7 +5,6 @@
 //! assert_eq!(argus_cli::main(arguments, None), 0);
 //! ```
 
-mod args;
 mod commands;
 mod context;
 mod launch;
@@ -23,7 +22,7 @@ use std::path::PathBuf;
 use argus_core::printable;
 use clap::Parser;
 
-use args::Cli;
+use commands::{Cli, Command};
 use context::Context;
 use terminal::{BAD, Terminal};
 
@@ -46,7 +45,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>, python: Option<PathBuf>) -
             return if error.use_stderr() { Exit::Trouble } else { Exit::Clean } as u8;
         }
     };
-    if let args::Command::Run(run) = &mut cli.command {
+    if let Command::Run(run) = &mut cli.command {
         run.note_separator(&args);
     }
     logging::start();
