@@ -14,6 +14,7 @@ mod scaffold;
 mod source;
 mod terminal;
 mod trust;
+mod writing;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

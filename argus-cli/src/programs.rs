@@ -103,3 +103,22 @@ pub(crate) fn for_a_shell(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c));
     if is_plain && !word.is_empty() { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
+
+/// Whether a command is Python, started so that it loads the seal.
+pub(crate) fn is_sealable(line: &[String]) -> bool {
+    let Some((first, rest)) = line.split_first() else { return false };
+    let name = Path::new(first).file_name().unwrap_or_default().to_string_lossy();
+    let version = name.strip_prefix("python").map(|it| it.trim_end_matches(".exe"));
+    let is_python = version.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == '.'));
+    // These flags take no value, and leave the path of modules alone.
+    let is_harmless = |flag: &String| flag[1..].chars().all(|c| "bBOqsuvP".contains(c));
+    let mut flags =
+        rest.iter().take_while(|it| it.starts_with('-') && !["-m", "-c"].contains(&it.as_str()));
+    name.ends_with(".py") || is_python && flags.all(is_harmless)
+}
+
+/// `name` as it may stand in a file's name, or as a key of the `programs` option.
+pub(crate) fn slug(name: &str) -> String {
+    let letters = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    Some(letters.take(40).collect::<String>()).filter(|it| !it.is_empty()).unwrap_or("run".into())
+}

@@ -10,10 +10,12 @@ use argus_replay::Case;
 use argus_watch::{Options, Program, Redactor, names_a_secret, read_yaml};
 use serde_json::{Value as Json, json};
 
-use super::replay::{ProgramArgs, is_sealable, original_of};
+use super::replay::{ProgramArgs, original_of};
+use crate::Exit;
 use crate::context::Context;
+use crate::programs::{self, is_sealable, slug};
 use crate::terminal::{PLAIN, Terminal, span};
-use crate::{Exit, programs};
+use crate::writing::write_whole;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -164,31 +166,12 @@ fn add_program(file: &Path, name: &str, program: &Program) -> Result<()> {
     write_whole(file, &text)
 }
 
-/// A write that fails leaves the file as it was.
-pub(super) fn write_whole(file: &Path, text: &str) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-        let draft = file.with_extension(format!("{}.new", std::process::id()));
-        std::fs::write(&draft, text)?;
-        if let Ok(old) = file.metadata() {
-            std::fs::set_permissions(&draft, old.permissions())?;
-        }
-        std::fs::rename(&draft, &file)
-    };
-    write().with_context(|| format!("cannot write {}", file.display()))
-}
-
 fn name_of(run: &Run) -> String {
     let alarm = run.summary.main_alarm();
     let cause = run.summary.forensics.as_ref().and_then(|it| it.root_cause.node.as_deref());
     let place = argus_replay::blamed_tool(run).or(cause);
     let parts = [Some(&*run.summary.graph), place, alarm.map(|alarm| &*alarm.kind)];
     parts.into_iter().flatten().map(slug).collect::<Vec<_>>().join("-")
-}
-
-pub(super) fn slug(name: &str) -> String {
-    let letters = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
-    Some(letters.take(40).collect::<String>()).filter(|it| !it.is_empty()).unwrap_or("run".into())
 }
 
 /// Another case is never written over.

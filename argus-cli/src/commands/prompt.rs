@@ -6,9 +6,8 @@ use argus_core::Run;
 use argus_watch::{Options, Watch};
 
 use super::conversation;
-use super::replay::is_sealable;
 use crate::context::Context;
-use crate::programs::{self, for_a_shell};
+use crate::programs::{self, for_a_shell, is_sealable};
 use crate::source;
 
 const MESSAGES_QUOTED: usize = 8;

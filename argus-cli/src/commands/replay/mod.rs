@@ -15,9 +15,9 @@ use serde_json::{Map, Value as Json, json};
 use super::scan::Keeper;
 use crate::context::Context;
 use crate::terminal::{PLAIN, Terminal, span};
+use crate::writing::write_whole;
 use crate::{Exit, programs, remark};
 use handover::{Outcome, Settings};
-pub(super) use process::is_sealable;
 
 const LARGEST_CASE: u64 = 256 << 20;
 
@@ -129,7 +129,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
             }
             let mut new = Case::of(&run, &old.program);
             new.tool = old.tool.filter(|tool| run.calls().any(|call| call.name == *tool));
-            super::keep::write_whole(&file, &new.write()?)?;
+            write_whole(&file, &new.write()?)?;
             remark(&format!("argus: {} is recorded again", args.id));
         }
         (None, _) => store(&mut run, context)?,
@@ -157,7 +157,7 @@ fn read_case(file: &Path) -> Result<Case> {
 
 /// A run or a case can come from anyone, so only the project's own settings say what is run.
 fn named_program(original: &Run, case: Option<&Case>, context: &Context) -> Result<Program> {
-    let name = case.map_or(super::keep::slug(&original.summary.graph), |case| case.program.clone());
+    let name = case.map_or(programs::slug(&original.summary.graph), |case| case.program.clone());
     let Some(program) = context.options()?.programs.get(&name).cloned() else {
         ensure!(
             case.is_none(),

@@ -12,6 +12,7 @@ use argus_watch::{Program, Watch};
 use super::handover::{Handover, Outcome, Settings};
 use crate::context::Context;
 use crate::launch::{self, Launch, Playback, Tally};
+use crate::programs::is_sealable;
 use crate::terminal::Terminal;
 
 /// Tracers and telemetry would send the replay somewhere, and the seal would stop at that.
@@ -44,19 +45,6 @@ const KEYS: [&str; 10] = [
 /// A real tool may need the credentials that these would hide.
 const KEYS_OF_TOOLS_TOO: [&str; 3] =
     ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GOOGLE_API_KEY"];
-
-/// Whether a command is Python, started so that it loads the seal.
-pub(in crate::commands) fn is_sealable(line: &[String]) -> bool {
-    let Some((first, rest)) = line.split_first() else { return false };
-    let name = Path::new(first).file_name().unwrap_or_default().to_string_lossy();
-    let version = name.strip_prefix("python").map(|it| it.trim_end_matches(".exe"));
-    let is_python = version.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == '.'));
-    // These flags take no value, and leave the path of modules alone.
-    let is_harmless = |flag: &String| flag[1..].chars().all(|c| "bBOqsuvP".contains(c));
-    let mut flags =
-        rest.iter().take_while(|it| it.starts_with('-') && !["-m", "-c"].contains(&it.as_str()));
-    name.ends_with(".py") || is_python && flags.all(is_harmless)
-}
 
 pub(super) fn run(
     program: &Program,
