@@ -12,7 +12,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use crate::failure::Reply;
-use crate::guard::header;
+use crate::headers::header;
 
 const NAME: &str = "argus_session";
 const START: &str = "/s/";

@@ -1,4 +1,4 @@
-//! A request that is refused. The guard words it for whoever asked: a browser, an OTLP exporter
+//! A request that is refused. `replies` words it for whoever asked: a browser, an OTLP exporter
 //! or a program.
 
 use argus_store::StoreError;

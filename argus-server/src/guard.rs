@@ -1,4 +1,4 @@
-//! What stands before and after every handler.
+//! What stands before every handler: the checks of where a request comes from, and of its token.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -7,21 +7,13 @@ use argus_service::Need;
 use argus_store::{Capability, Token};
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
 
 use crate::failure::{Failure, Reply};
-use crate::{App, Shared, blocking, cookie, ingest, pages};
-
-/// An upload's place among those that may be under way.
-pub(crate) type Permit = Option<Arc<tokio::sync::OwnedSemaphorePermit>>;
-
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
-
-pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    Some(headers.get(name)?.to_str().unwrap_or("?"))
-}
+use crate::headers::{header, is_a_link};
+use crate::limits::Permit;
+use crate::{App, Shared, blocking, cookie};
 
 fn host_name(headers: &HeaderMap) -> Option<String> {
     Some(
@@ -42,11 +34,6 @@ pub(crate) async fn name_host(mut request: Request) -> Request {
         *request.uri_mut() = uri.path_and_query().cloned().map(Into::into).unwrap_or_default();
     }
     request
-}
-
-fn is_a_link(request: &Request) -> bool {
-    request.method() == Method::GET
-        && header(request.headers(), "sec-fetch-mode") == Some("navigate")
 }
 
 /// A foreign `Host` is how DNS rebinding looks, and a foreign `Origin` how a forged form does.
@@ -139,57 +126,5 @@ pub(crate) async fn admit(
         .await
         .map_err(slow);
     drop(permit);
-    response
-}
-
-/// Words a refusal for whoever asked, and adds the headers that every reply has.
-pub(crate) async fn finish(request: Request, next: Next) -> Response {
-    let uri = request.uri().clone();
-    let is_json = ingest::http::is_json(request.headers());
-    let is_get = request.method() == Method::GET;
-    let is_grpc = ingest::grpc::is_call(request.headers());
-    let is_for_programs = uri.path().starts_with("/api/") || uri.path() == "/metrics";
-    let can_sign_in = is_get && !is_for_programs || is_a_link(&request);
-    let mut response = next.run(request).await;
-    let status = response.status();
-    let is_a_page =
-        header(response.headers(), "content-type").is_some_and(|it| it.starts_with("text/html"));
-    if (status.is_client_error() || status.is_server_error()) && !is_a_page {
-        let said = axum::body::to_bytes(response.into_body(), 1 << 16).await.unwrap_or_default();
-        let why = match status {
-            StatusCode::PAYLOAD_TOO_LARGE => "the body is too large: an upload may have 20 MB, also once unpacked, and anything else 64 kB".into(),
-            _ if said.is_empty() => status.canonical_reason().unwrap_or_default().into(),
-            _ => String::from_utf8_lossy(&said),
-        };
-        response = match uri.path() {
-            _ if is_grpc => ingest::grpc::refusal(status, &why),
-            path if ingest::is_path(path) => {
-                (status, ingest::http::refusal(&why, is_json)).into_response()
-            }
-            _ if status == StatusCode::UNAUTHORIZED && can_sign_in => {
-                Redirect::to(&pages::link("/signin", &[("next", uri.to_string())])).into_response()
-            }
-            _ if is_for_programs => {
-                (status, axum::Json(serde_json::json!({"error": why}))).into_response()
-            }
-            _ => (status, pages::trouble(status, &why)).into_response(),
-        };
-    }
-    let extra = match status.as_u16() {
-        401 => Some(("www-authenticate", "Bearer")),
-        429 | 503 => Some(("retry-after", "1")),
-        _ => None,
-    };
-    let always = [
-        ("content-security-policy", POLICY),
-        ("x-content-type-options", "nosniff"),
-        ("referrer-policy", "same-origin"),
-        ("cache-control", "no-store"),
-    ];
-    // A refusal may leave the body unread, and then the connection cannot take another request.
-    let closing = (status.as_u16() >= 400 && !is_get).then_some(("connection", "close"));
-    for (name, value) in always.into_iter().chain(extra).chain(closing) {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
-    }
     response
 }

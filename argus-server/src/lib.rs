@@ -17,12 +17,15 @@ mod background;
 mod cookie;
 mod failure;
 mod guard;
+mod headers;
 mod ingest;
 mod known_secrets;
+mod limits;
 mod metrics;
 mod model;
 mod openapi;
 mod pages;
+mod replies;
 mod routes;
 
 use std::sync::atomic::AtomicU64;
@@ -40,9 +43,6 @@ pub use background::BackgroundJobs;
 #[doc(hidden)]
 pub use model::Model;
 pub use pages::export_run;
-
-/// Each may hold a 20 MB body and its spans.
-const UPLOADS_AT_ONCE: usize = 8;
 
 /// Why a server could not start or go on.
 #[derive(Debug, thiserror::Error)]
@@ -106,7 +106,7 @@ impl Server {
                 .as_ref()
                 .map(|secret| (Token::hash(secret), Token::new(owner, Capability::ALL, None))),
             redactor: Redactor::new(&watch.options().redact_keys, u64::MAX),
-            uploads: Semaphore::new(UPLOADS_AT_ONCE).into(),
+            uploads: Semaphore::new(limits::UPLOADS_AT_ONCE).into(),
             known_secrets: Default::default(),
             spans_taken: AtomicU64::new(0),
             read_source: OnceLock::new(),

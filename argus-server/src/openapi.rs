@@ -1,12 +1,9 @@
 //! The OpenAPI document, made from the table of routes and the types of their requests.
 
-use argus_service::{Need, Request};
-use axum::Json;
+use argus_service::{Need, Request, Route};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
-
-use crate::routes;
 
 const ABOUT: &str = "Objects may gain fields, and enumerations values. x-capability is what a route's token \
                      needs, and x-for-one-cluster says whether a token that is limited to a cluster may use it.";
@@ -58,12 +55,12 @@ pub(crate) fn gives_packed_run(_: &mut SchemaGenerator) -> Value {
     json!({"responses": {"200": {"description": "Done", "content": {"application/x-argus-run": {}}}}})
 }
 
-pub(crate) async fn document() -> Json<Value> {
+pub(crate) fn document(routes: impl Iterator<Item = (Route, Describe)>) -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|it| it.definitions_path = "/components/schemas".into());
     let mut schemas = settings.into_generator();
     let mut paths = json!({});
-    for routes::Entry { route, describe, .. } in routes::all() {
+    for (route, describe) in routes {
         let is_api = route.path.starts_with("/api/") || crate::ingest::is_path(route.path);
         let mut operation = describe(&mut schemas);
         operation["summary"] = route.summary.into();
@@ -84,7 +81,7 @@ pub(crate) async fn document() -> Json<Value> {
         }
     }
     let error = json!({"type": "object", "required": ["error"], "properties": {"error": {"type": "string"}}});
-    Json(json!({
+    json!({
         "openapi": "3.1.0",
         "info": {"title": "Argus", "version": "1", "description": ABOUT},
         "security": [{"token": []}],
@@ -94,5 +91,5 @@ pub(crate) async fn document() -> Json<Value> {
             "responses": {"Error": {"description": "Why not", "content": {"application/json": {"schema": error}}}},
             "schemas": schemas.take_definitions(true),
         },
-    }))
+    })
 }

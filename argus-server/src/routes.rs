@@ -5,21 +5,19 @@ use std::sync::Arc;
 use argus_service::requests::*;
 use argus_service::{Need, Request, Route};
 use argus_store::Capability::{Approve, Ingest, View};
-use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::routing::{MethodRouter, get, post};
+use axum::{Json, Router};
 
 use crate::failure::Failure;
-use crate::{App, api, cookie, guard, ingest, metrics, openapi, pages};
+use crate::limits::{LARGEST_BODY, LARGEST_FORM};
+use crate::{App, api, cookie, guard, ingest, metrics, openapi, pages, replies};
 
-pub(crate) const LARGEST_BODY: usize = 20 << 20;
-const LARGEST_FORM: usize = 64 << 10;
-
-pub(crate) struct Entry {
-    pub(crate) route: Route,
-    pub(crate) describe: openapi::Describe,
+struct Entry {
+    route: Route,
+    describe: openapi::Describe,
     handler: MethodRouter<Arc<App>>,
 }
 
@@ -38,7 +36,7 @@ macro_rules! table {
     };
 }
 
-pub(crate) fn all() -> impl Iterator<Item = Entry> {
+fn all() -> impl Iterator<Item = Entry> {
     let requests = [
         request::<GetOverview>(),
         request::<ListRuns>(),
@@ -98,7 +96,7 @@ fn not_in_json() -> impl Iterator<Item = Entry> {
         post "/opentelemetry.proto.collector.trace.v1.TraceService/Export", Everywhere(Ingest), grpc(Traces), "OTLP/gRPC, as /v1/traces";
         post "/opentelemetry.proto.collector.logs.v1.LogsService/Export", Everywhere(Ingest), grpc(Logs), "OTLP/gRPC, as /v1/logs";
         post "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", Everywhere(Ingest), grpc(Metrics), "OTLP/gRPC, as /v1/metrics";
-        get "/api/v1/openapi.json", InReach(View), openapi::document, "This document";
+        get "/api/v1/openapi.json", InReach(View), api_document, "This document";
     };
     let otlp = table! {
         openapi::otlp;
@@ -115,6 +113,10 @@ fn not_in_json() -> impl Iterator<Item = Entry> {
         get "/api/v1/runs/{id}/packed", Everywhere(View), api::packed_run, "A whole run, for another Argus";
     };
     plain.chain(otlp).chain(packed_in).chain(packed_out)
+}
+
+async fn api_document() -> Json<serde_json::Value> {
+    Json(openapi::document(all().map(|entry| (entry.route, entry.describe))))
 }
 
 pub(crate) fn router(app: Arc<App>) -> Router {
@@ -134,7 +136,7 @@ pub(crate) fn router(app: Arc<App>) -> Router {
     let routes = all().fold(Router::new(), add).fallback(missing);
     let guarded = routes
         .layer(from_fn_with_state(app.clone(), guard::check_origin))
-        .layer(from_fn(guard::finish))
+        .layer(from_fn(replies::finish))
         .with_state(app);
     // A router's layers run once it has chosen a route, so a path can only be changed outside it.
     Router::new()

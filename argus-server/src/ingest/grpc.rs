@@ -17,8 +17,8 @@ use tonic::{Code, Status};
 
 use super::ExportResponse;
 use crate::failure::{Failure, Reply};
-use crate::guard::{Permit, header};
-use crate::routes::LARGEST_BODY;
+use crate::headers::header;
+use crate::limits::{LARGEST_BODY, Permit};
 use crate::{App, Shared};
 
 pub(crate) fn is_call(headers: &HeaderMap) -> bool {

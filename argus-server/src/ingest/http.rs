@@ -12,8 +12,8 @@ use serde_json::json;
 
 use crate::Shared;
 use crate::failure::{Failure, Reply};
-use crate::guard::{Permit, header};
-use crate::routes::LARGEST_BODY;
+use crate::headers::header;
+use crate::limits::{LARGEST_BODY, Permit};
 
 /// `google.rpc.Status`, whose code the specification leaves unused.
 #[derive(prost::Message)]

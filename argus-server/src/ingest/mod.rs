@@ -15,7 +15,7 @@ use axum::http::StatusCode;
 
 use crate::App;
 use crate::failure::{Failure, Reply};
-use crate::guard::Permit;
+use crate::limits::Permit;
 
 /// Exporters send every five seconds, so a trace with no root has then had time to go on.
 const QUIET: Duration = Duration::from_secs(10);

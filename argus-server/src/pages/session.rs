@@ -12,7 +12,8 @@ use super::Frame;
 use crate::Shared;
 use crate::cookie::SecretPath;
 use crate::failure::Reply;
-use crate::guard::{header, token_with};
+use crate::guard::token_with;
+use crate::headers::header;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
