@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use argus_core::{Timestamp, Transcript, Value};
 
 use crate::logs::{self, Dispatcher, Output};
-use crate::records::{LARGEST_RECORD, Piece, Records};
+use crate::records::{Piece, Records, too_large, whole};
 use crate::{ImportError, Traces, json};
 
 const BUFFER: usize = 256 << 10;
@@ -82,16 +82,6 @@ fn read_plain(mut source: impl BufRead, output: &mut Output<'_>) -> Result<(), I
         [first, ..] if is_binary && !b"{[".contains(first) => Err(ImportError::UnknownFormat),
         _ => read_json(source, output),
     }
-}
-
-fn too_large() -> ImportError {
-    ImportError::Foreign("one document in it is over 1 GB; split it".to_owned())
-}
-
-pub(crate) fn whole(source: impl Read) -> Result<Vec<u8>, ImportError> {
-    let mut bytes = Vec::new();
-    source.take(LARGEST_RECORD as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > LARGEST_RECORD { Err(too_large()) } else { Ok(bytes) }
 }
 
 fn read_json(source: impl BufRead, output: &mut Output<'_>) -> Result<(), ImportError> {

@@ -3,10 +3,23 @@
 //! A record is a value at the top, or an item of a list at the top. That covers JSON lines, one
 //! indented document, several of them, and one long list.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
+
+use crate::ImportError;
 
 /// A record is held in memory, several times over while it is read.
-pub(crate) const LARGEST_RECORD: usize = 1 << 30;
+const LARGEST_RECORD: usize = 1 << 30;
+
+pub(crate) fn too_large() -> ImportError {
+    ImportError::Foreign("one document in it is over 1 GB; split it".to_owned())
+}
+
+/// All of `source`, for a format that cannot be read in pieces.
+pub(crate) fn whole(source: impl Read) -> Result<Vec<u8>, ImportError> {
+    let mut bytes = Vec::new();
+    source.take(LARGEST_RECORD as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > LARGEST_RECORD { Err(too_large()) } else { Ok(bytes) }
+}
 
 /// What comes next in the stream.
 #[derive(Debug, PartialEq)]

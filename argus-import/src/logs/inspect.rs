@@ -8,9 +8,9 @@ use zip::{CompressionMethod, ZipArchive};
 use super::session::Session;
 use super::{Format, Layout, Output};
 use crate::ImportError;
-use crate::importer::whole;
 use crate::json::{self, count, first, text};
 use crate::messages::{self, content, tool_call};
+use crate::records::whole;
 
 pub(super) const FORMAT: Format = Format {
     name: "Inspect",
