@@ -19,6 +19,7 @@
 //! # Ok(()) }
 //! ```
 
+mod action;
 mod agent;
 mod cache;
 mod cluster;
@@ -32,13 +33,13 @@ mod remedy;
 mod repository;
 mod tools;
 
+pub use action::Action;
 pub use agent::{Agent, Powers};
 pub use argus_core;
 pub use cluster::{Access, Cluster, ClusterError};
 pub use detectors::detectors;
 pub use files::snapshot;
 pub use observer::{Observer, Scan};
-pub use remedy::Action;
 pub use {argus_incident, argus_watch};
 
 fn now() -> argus_core::Timestamp {

@@ -5,7 +5,7 @@ use argus_core::excerpt;
 use super::logs::add_log;
 use super::scene::Patient;
 use super::{Diagnosis, change, probes};
-use crate::Action;
+use crate::action::{Action, is_editable};
 use crate::heuristics::pod::{Container, containers};
 use crate::heuristics::{Fields, path, quantity};
 
@@ -126,9 +126,7 @@ fn out_of_memory(patient: &Patient<'_>, container: Container<'_>, confidence: f6
     let is_its_own = !path::get(&patient.holder.body(), &field).is_null();
     let ranges = patient.scene.world.all(patient.namespace(), "LimitRange");
     let origin = match patient.pod.annotation("kubernetes.io/limit-ranger") {
-        _ if is_its_own || !crate::remedy::is_editable(&patient.holder.subject.kind) => {
-            String::new()
-        }
+        _ if is_its_own || !is_editable(&patient.holder.subject.kind) => String::new(),
         Some(_) => {
             let names: String = ranges.map(|it| format!(" {}", it.subject.name)).collect();
             format!(" Its template sets none: that is the default of the LimitRange{names}.")

@@ -52,6 +52,11 @@ impl Fields for Value {
     }
 }
 
+/// Whether two values of `field` mean the same. The API server writes `1024Mi` as `1Gi`.
+pub(crate) fn is_equivalent(field: &str, a: &Value, b: &Value) -> bool {
+    a == b || field.contains("resources.") && quantity(a).is_some() && quantity(a) == quantity(b)
+}
+
 /// A quantity such as `500m` or `2Gi`, in its base unit.
 pub(crate) fn quantity(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str() else { return value.as_f64() };

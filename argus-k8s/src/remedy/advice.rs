@@ -4,7 +4,7 @@ use argus_core::{Plan, Subject, Value};
 use argus_incident::{Proposal, Recommendation, Reconciler, Route};
 use argus_watch::{Redactor, Repository};
 
-use super::action::{AND_STUCK_PODS, REPLACE_POD};
+use super::plan::{AND_STUCK_PODS, REPLACE_POD};
 use super::route::{Routing, decide};
 use crate::cache::{Item, World};
 use crate::diagnosis::{Diagnosis, is_held_back};

@@ -11,8 +11,8 @@ use argus_incident::{
     SourceEdit, Stage,
 };
 
-use super::action::REPLACE_POD;
 use super::in_place::{has_old_values, holds, is_untouched, staleness};
+use super::plan::REPLACE_POD;
 use super::route::{Routing, decide};
 use crate::cache::version_of;
 use crate::repository::{Forge, ForgeError};

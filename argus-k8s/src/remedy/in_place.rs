@@ -6,9 +6,10 @@ use argus_core::{Plan, Remediation, Subject, Value, WriteOutcome};
 use argus_incident::Approved;
 use serde_json::json;
 
-use super::action::{AND_STUCK_PODS, REPLACE_POD, is_editable};
+use super::plan::{AND_STUCK_PODS, REPLACE_POD};
+use crate::action::is_editable;
 use crate::cache::version_of;
-use crate::heuristics::{Fields, path};
+use crate::heuristics::{Fields, is_equivalent, path};
 use crate::{Action, ClusterError, Observer};
 
 impl Remediation for Observer {
@@ -56,12 +57,6 @@ pub(super) fn holds(plan: &Plan, live: &Value) -> bool {
                 })
         }
     }
-}
-
-/// The API server writes `1024Mi` as `1Gi`.
-pub(crate) fn is_equivalent(field: &str, a: &Value, b: &Value) -> bool {
-    let quantity = crate::heuristics::quantity;
-    a == b || field.contains("resources.") && quantity(a).is_some() && quantity(a) == quantity(b)
 }
 
 pub(super) fn has_old_values(plan: &Plan, live: &Value) -> bool {

@@ -9,22 +9,11 @@ use argus_watch::Repository;
 use super::argo;
 use crate::cache::{Item, World};
 use crate::heuristics::Fields;
+use crate::repository::Source;
 
 const ARGO: &str = "argoproj.io";
 const FLUX_HELM: &str = "helm.toolkit.fluxcd.io";
 const FLUX_KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
-
-/// Where an object's manifest is kept.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Source {
-    pub(crate) repository: Repository,
-    pub(crate) branch: Option<String>,
-    pub(crate) folder: String,
-    /// The HelmRelease whose values make the object.
-    pub(crate) release: Option<String>,
-    /// The files of Helm values, from the repository's root. A later one overrides an earlier.
-    pub(crate) value_files: Vec<String>,
-}
 
 pub(super) struct Routing {
     pub(super) route: Route,

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use argus_core::{Change, Plan, Value};
 use argus_incident::SourceEdit;
 
-use super::Files;
 use super::editing::documents;
+use super::{Files, Source};
 use crate::heuristics::path::{self, join};
-use crate::heuristics::{Fields, only};
-use crate::remedy::{Source, is_equivalent};
+use crate::heuristics::{Fields, is_equivalent, only};
 
 pub(super) fn is_kustomization(path: &str) -> bool {
     matches!(

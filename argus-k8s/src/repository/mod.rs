@@ -11,10 +11,9 @@ use std::time::{Duration, Instant};
 
 use argus_core::Plan;
 use argus_incident::SourceEdit;
+use argus_watch::Repository;
 
 pub(crate) use forge::{Forge, ForgeError};
-
-use crate::remedy::Source;
 
 const FRESH_FOR: Duration = Duration::from_secs(120);
 /// The agent must report within half a minute. What was read is kept for the next try.
@@ -23,6 +22,18 @@ const MOST_FILES: usize = 1000;
 
 /// A branch's YAML files, by path.
 type Files = BTreeMap<String, String>;
+
+/// Where an object's manifest is kept.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Source {
+    pub(crate) repository: Repository,
+    pub(crate) branch: Option<String>,
+    pub(crate) folder: String,
+    /// The HelmRelease whose values make the object.
+    pub(crate) release: Option<String>,
+    /// The files of Helm values, from the repository's root. A later one overrides an earlier.
+    pub(crate) value_files: Vec<String>,
+}
 
 struct Checkout {
     source: Source,

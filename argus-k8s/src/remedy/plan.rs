@@ -1,8 +1,9 @@
-//! The menu. Nothing outside it is ever planned.
+//! From an action of the menu to the exact changes that carry it out.
 
 use argus_core::{Basis, Change, Plan, Reversibility, Risk, Subject, Value, excerpt};
 
 use crate::ClusterError::{self, NoPlan};
+use crate::action::{Action, is_editable};
 use crate::cache::{Item, World, version_of};
 use crate::diagnosis::Revisions;
 use crate::heuristics::Fields;
@@ -12,38 +13,6 @@ pub(super) const REPLACE_POD: &str = "replace_pod";
 /// A plan that ends in this sentence may do what it says. The summary is part of what is signed.
 pub(super) const AND_STUCK_PODS: &str =
     " Then delete its pods that are not ready and have another template.";
-
-/// What Argus can do to an object. A [`Change`]'s `old` is the value that was seen to fail.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Action {
-    /// Bring back the pod template of the last revision that worked.
-    RollBack,
-    /// Use another image.
-    SetImage(Change),
-    /// Change requests or limits.
-    SetResources(Vec<Change>),
-    /// Change a probe's port or path.
-    CorrectProbe(Change),
-    /// Refer to another key of a ConfigMap.
-    CorrectKey(Change),
-    /// Change a Service's selector.
-    CorrectSelector(Vec<Change>),
-    /// Change a Service's target port.
-    CorrectTargetPort(Change),
-    /// Change the port of an address, an Ingress's backend or a Service.
-    CorrectPort(Change),
-    /// Refer to the Service, class or workload that was meant.
-    CorrectName(Change),
-    /// Let a probe wait longer for its program to start.
-    GiveTime(Change),
-    /// Set the number of replicas.
-    Scale(u32),
-    /// Replace every pod, by a rollout.
-    Restart,
-    /// Delete the workload's pod with this name, so that it is made again.
-    ReplacePod(String),
-}
 
 impl Action {
     /// The plan for `holder` as it is now, and a sentence that says what it does.
@@ -167,19 +136,6 @@ impl Action {
             _ => Risk::Low,
         }
     }
-}
-
-pub(crate) fn is_editable(kind: &str) -> bool {
-    matches!(
-        kind,
-        "Deployment"
-            | "StatefulSet"
-            | "DaemonSet"
-            | "CronJob"
-            | "Service"
-            | "Ingress"
-            | "HorizontalPodAutoscaler"
-    )
 }
 
 fn describe(changes: &[Change]) -> Option<String> {
