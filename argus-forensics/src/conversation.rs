@@ -1,26 +1,9 @@
 //! The edges of a conversation along which blame passes.
 
-use argus_core::{Call, CallKind, Category, Finding, Run, Step};
+use argus_core::{CallKind, Category, Finding, Run};
 
-use crate::flow;
-use crate::trail::Blame;
-
-/// The call that a finding is about.
-pub(crate) fn call_of<'a>(run: &'a Run, finding: &Finding) -> Option<&'a Call> {
-    run.call(finding.call?)
-}
-
-/// The tool whose exception the step let through.
-pub(crate) fn crashed_tool(step: &Step) -> Option<&Call> {
-    let error = step.error.as_ref()?;
-    // A framework may wrap the exception in one of its own.
-    let is_it = |own: &argus_core::Failure| {
-        own.class == error.class || error.message.contains(&own.message)
-    };
-    step.calls
-        .iter()
-        .rfind(|call| call.kind == CallKind::Tool && call.error.as_ref().is_some_and(is_it))
-}
+use crate::blame::Blame;
+use crate::flow::{self, call_of};
 
 /// What lies behind the fault that `finding` reports, if the conversation shows anything.
 pub(crate) fn cause_of<'a>(run: &'a Run, finding: &Finding) -> Option<Blame<'a>> {

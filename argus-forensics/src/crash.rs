@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use argus_core::{Category, Failure, Finding, Kind, Run, Status, Step, Value};
 
-use crate::trail::{Blame, Trail};
+use crate::blame::Blame;
+use crate::trail::Trail;
 use crate::{conversation, flow};
 
 type Cause<'a> = Option<(Blame<'a>, f64)>;
@@ -13,9 +14,7 @@ type Cause<'a> = Option<(Blame<'a>, f64)>;
 pub(crate) fn trace<'a>(run: &'a Run, crash: &'a Finding) -> Trail<'a> {
     let cause = match flow::step_of(run, crash) {
         // What a model gave a tool is in no field of the state.
-        Some(step) if conversation::crashed_tool(step).is_some_and(|tool| tool.id.is_some()) => {
-            None
-        }
+        Some(step) if flow::crashed_tool(step).is_some_and(|tool| tool.id.is_some()) => None,
         Some(step) => step.error.as_ref().and_then(|error| Crash { run, step, error }.cause()),
         // An agent that is not a graph has no state, and each of its steps is a call.
         None if run.steps.iter().all(|step| step.input.is_null() && !step.calls.is_empty()) => None,

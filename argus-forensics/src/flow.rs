@@ -1,6 +1,6 @@
-//! Who wrote what a step read.
+//! Finding things in a run: who wrote what a step read, and what a finding is about.
 
-use argus_core::{Finding, Run, Status, Step, Value};
+use argus_core::{Call, CallKind, Failure, Finding, Run, Status, Step, Value};
 
 /// The steps whose updates `reader` could see, latest first. No reader means the end of the run.
 pub(crate) fn before<'a>(run: &'a Run, reader: Option<&'a Step>) -> impl Iterator<Item = &'a Step> {
@@ -63,4 +63,19 @@ pub(crate) fn reached(run: &Run, finding: &Finding, reader: &Step) -> bool {
         (Some(bad), Some(given)) => given.any(&mut |part| part == bad),
         _ => writer(run, reader, field, |_| true).is_none_or(|last| last.index <= step.index),
     }
+}
+
+/// The call that a finding is about.
+pub(crate) fn call_of<'a>(run: &'a Run, finding: &Finding) -> Option<&'a Call> {
+    run.call(finding.call?)
+}
+
+/// The tool whose exception the step let through.
+pub(crate) fn crashed_tool(step: &Step) -> Option<&Call> {
+    let error = step.error.as_ref()?;
+    // A framework may wrap the exception in one of its own.
+    let is_it = |own: &Failure| own.class == error.class || error.message.contains(&own.message);
+    step.calls
+        .iter()
+        .rfind(|call| call.kind == CallKind::Tool && call.error.as_ref().is_some_and(is_it))
 }

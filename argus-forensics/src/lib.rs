@@ -17,6 +17,7 @@
 //! # Ok::<(), &str>(())
 //! ```
 
+mod blame;
 mod brief;
 mod conversation;
 mod crash;

@@ -1,68 +1,12 @@
 //! The path of blame, built from the symptom backwards.
 
-use argus_core::{Call, Category, Finding, Forensics, Link, Role, RootCause, Run, Step, Value};
+use argus_core::{Finding, Forensics, Link, Role, RootCause, Run, Step, Value};
 
+use crate::blame::Blame;
 use crate::{conversation, flow};
 
 /// How far a chain is followed. Each link goes to an earlier step, so this only bounds time.
 const LONGEST: usize = 32;
-
-/// One step's part in the failure.
-pub(crate) struct Blame<'a> {
-    step: Option<&'a Step>,
-    field: Option<String>,
-    message: String,
-    finding: Option<&'a Finding>,
-}
-
-impl<'a> Blame<'a> {
-    /// Blame that no detector raised: the value was harmless until the crash.
-    pub(crate) fn new(step: &'a Step, field: &str, message: String) -> Self {
-        Self { step: Some(step), field: Some(field.to_owned()), message, finding: None }
-    }
-
-    pub(crate) fn on_step(step: &'a Step, message: String) -> Self {
-        Self { step: Some(step), field: None, message, finding: None }
-    }
-
-    pub(crate) fn of(run: &'a Run, finding: &'a Finding) -> Self {
-        let field = finding.field.clone();
-        let message = finding.message.clone();
-        Self { step: flow::step_of(run, finding), field, message, finding: Some(finding) }
-    }
-
-    pub(crate) fn wrote(step: &'a Step, field: &str) -> Self {
-        let value = flow::written(step, field).map(Value::brief).unwrap_or_default();
-        Self::new(step, field, format!("`{}` wrote {value} to `{field}`.", step.node))
-    }
-
-    /// The bad value, if the blame is for one.
-    fn value(&self) -> Option<&'a Value> {
-        let stated = self.finding.and_then(|finding| finding.evidence.get(Finding::VALUE));
-        stated.or_else(|| flow::written(self.step?, self.field.as_deref()?))
-    }
-
-    fn call(&self, run: &'a Run) -> Option<&'a Call> {
-        match self.finding? {
-            crash if crash.category == Category::Crash => conversation::crashed_tool(self.step?),
-            finding => conversation::call_of(run, finding),
-        }
-    }
-
-    /// A run that was halted before a step has no record of it, but the finding names its node.
-    fn node(&self) -> Option<String> {
-        self.step.map(|step| step.node.clone()).or_else(|| self.finding?.node.clone())
-    }
-
-    fn link(&self) -> Link {
-        let mut link = Link::default();
-        link.node = self.node();
-        link.step = self.step.map(|step| step.index);
-        link.field.clone_from(&self.field);
-        link.message.clone_from(&self.message);
-        link
-    }
-}
 
 pub(crate) struct Trail<'a> {
     run: &'a Run,
