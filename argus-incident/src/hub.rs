@@ -28,6 +28,9 @@ pub enum HubError {
     /// It never will.
     #[error("{0}")]
     Refused(String),
+    /// The approval that the agent claims has been used already.
+    #[error("{}", crate::Refusal::Replayed)]
+    Replayed,
 }
 
 /// Something that an agent cannot see.

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use argus_core::{Run, excerpt};
-use argus_incident::{Hub, HubError, Orders, Progress, Report, Verifier};
+use argus_incident::{Hub, HubError, Orders, Progress, Refusal, Report, Verifier};
 use argus_store::{StoreError, shown};
 use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::{Method, Url};
@@ -140,6 +140,11 @@ impl Hub for Remote {
     }
 
     fn progress(&self, incident: &str, progress: &Progress) -> std::result::Result<(), HubError> {
-        Ok(self.ask(&SendProgress { id: incident.to_owned(), progress: progress.clone() })?)
+        let request = SendProgress { id: incident.to_owned(), progress: progress.clone() };
+        self.ask(&request).map_err(|error| match error {
+            // The API gives a refusal only in words, so this is where it gets its type back.
+            StoreError::Denied(why) if why == Refusal::Replayed.to_string() => HubError::Replayed,
+            other => other.into(),
+        })
     }
 }

@@ -109,6 +109,7 @@ impl From<StoreError> for HubError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Unusable { .. } => HubError::Unavailable(error.to_string()),
+            StoreError::Refused(Refusal::Replayed) => HubError::Replayed,
             _ => HubError::Refused(error.to_string()),
         }
     }

@@ -173,10 +173,8 @@ impl<'a> Executor<'a> {
         if self.attempt().is_none() {
             self.tell(Progress::Claimed { nonce: self.nonce() }).await.map_err(
                 |error| match error {
-                    // Otherwise another agent was first, or the hub is away.
-                    error if error.to_string() == Refusal::Replayed.to_string() => {
-                        Halt::Refused(error.to_string())
-                    }
+                    HubError::Replayed => Refusal::Replayed.into(),
+                    // Another agent was first, or the hub is away.
                     other => Halt::Later(other.to_string()),
                 },
             )?;
