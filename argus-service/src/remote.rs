@@ -15,7 +15,7 @@ use crate::{Request, Result};
 
 fn unusable(url: &str, cause: impl ToString) -> StoreError {
     let advice = "check the URL, and that `argus serve` is running";
-    StoreError::Unusable { place: shown(url), cause: cause.to_string(), advice }
+    StoreError::Unusable { place: shown(url), cause: cause.to_string(), advice, is_locked: false }
 }
 
 /// The blocking client panics on a thread of Tokio's, and a caller may well be on one.

@@ -4,8 +4,6 @@ use argus_incident::{HubError, Refusal};
 
 use crate::Store;
 
-pub(crate) const TRY_AGAIN: &str = "another process holds it, so try again";
-
 /// Why the store could not do what was asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -19,6 +17,8 @@ pub enum StoreError {
         cause: String,
         /// What to do about it.
         advice: &'static str,
+        /// Whether the only trouble was that another process had locked it.
+        is_locked: bool,
     },
     /// A newer release wrote the store. It has not been touched.
     #[error(
@@ -93,11 +93,26 @@ fn listing_of(what: &str) -> String {
 impl StoreError {
     /// Whether the only trouble was that another process had locked the store.
     pub fn is_locked(&self) -> bool {
-        matches!(self, Self::Unusable { advice: TRY_AGAIN, .. })
+        matches!(self, Self::Unusable { is_locked: true, .. })
     }
 
     pub(crate) fn unusable(place: impl Display, cause: impl Display, advice: &'static str) -> Self {
-        Self::Unusable { place: place.to_string(), cause: cause.to_string(), advice }
+        Self::Unusable {
+            place: place.to_string(),
+            cause: cause.to_string(),
+            advice,
+            is_locked: false,
+        }
+    }
+
+    pub(crate) fn locked(place: impl Display, cause: impl Display) -> Self {
+        let advice = "another process holds it, so try again";
+        Self::Unusable {
+            place: place.to_string(),
+            cause: cause.to_string(),
+            advice,
+            is_locked: true,
+        }
     }
 
     pub(crate) fn damaged(id: &str, cause: impl Display) -> Self {

@@ -8,7 +8,6 @@ use rusqlite::{ErrorCode, Params, Statement, ToSql, TransactionBehavior, params_
 
 use super::folder::{self, CHECK_ACCESS, DATABASE};
 use super::{Cell, Connection, MIGRATIONS, Result, Row};
-use crate::error::TRY_AGAIN;
 use crate::{Store, StoreError};
 
 const MOVE_ASIDE: &str =
@@ -138,7 +137,9 @@ fn sql_error(folder: &Path, error: &rusqlite::Error) -> StoreError {
             "free some disk space, for example with `argus prune`"
         }
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => MOVE_ASIDE,
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => TRY_AGAIN,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            return StoreError::locked(folder.display(), error);
+        }
         _ => CHECK_ACCESS,
     };
     StoreError::unusable(folder.display(), error, advice)
