@@ -81,6 +81,8 @@ pub(crate) struct Diagnosis {
     shared_root: Option<Subject>,
     /// Whether the cause has been put right since the failure, so that the next try may work.
     is_outdated: bool,
+    /// Whether the case names an object that does not exist.
+    names_missing_object: bool,
     /// Whether it lacks a log that may yet come.
     pub(crate) is_incomplete: bool,
     /// Whether `fix` changes the root, and not the object that suffers.

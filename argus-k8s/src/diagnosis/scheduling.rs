@@ -49,26 +49,28 @@ pub(super) fn diagnose(patient: &Patient<'_>) -> Option<Diagnosis> {
         .time("metadata.creationTimestamp")
         .is_some_and(|at| patient.scene.now.since(at) < AUTOSCALING);
     let found = explain(patient);
-    let is_plain_mistake =
-        found.fix.is_some() || found.root.is_some() || found.explanation.contains("does not exist");
+    let is_plain_mistake = found.fix.is_some()
+        || found.root.is_some()
+        || found.names_missing_object
+        || scheduler_said(&patient.pod).contains("does not exist");
     (is_plain_mistake
         || !is_young
         || !patient.scene.world.all(None, "Node").take(3).any(is_in_a_cloud))
     .then_some(found)
 }
 
+/// The scheduler's reasons, without what it adds to every message.
+fn scheduler_said(pod: &Value) -> String {
+    let message = pod.condition("PodScheduled").text("message");
+    let reasons = message.split(" preemption:").next().unwrap_or_default();
+    excerpt(reasons.trim_end_matches(" no new claims to deallocate,"), 200)
+}
+
 fn explain(patient: &Patient<'_>) -> Diagnosis {
     let pod = &patient.pod;
     let world = patient.scene.world;
     let message = pod.condition("PodScheduled").text("message");
-    let said = excerpt(
-        message
-            .split(" preemption:")
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches(" no new claims to deallocate,"),
-        200,
-    );
+    let said = scheduler_said(pod);
     if let Some(found) = storage::of_pod(patient, message) {
         return found;
     }

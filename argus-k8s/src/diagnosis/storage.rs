@@ -43,6 +43,7 @@ pub(super) fn of_pod(patient: &Patient<'_>, scheduler_said: &str) -> Option<Diag
             let known = some_of(world.all(patient.namespace(), "PersistentVolumeClaim").map(|claim| &claim.subject.name));
             let found = Diagnosis::new(0.95, format!("`claimName` is {name}, and that PersistentVolumeClaim does not exist. The namespace has: {known}."));
             let field = patient.field(&format!("volumes[{}].persistentVolumeClaim.claimName", volume.text("name")));
+            let found = Diagnosis { names_missing_object: true, ..found };
             return Some(found.on(field).advise("Create the claim, or name another."));
         };
         let claim = item.body();
