@@ -206,6 +206,16 @@ pub struct Entry {
     pub message: String,
 }
 
+impl Entry {
+    /// Entries are stored with no kind, so these words are part of the stored format.
+    pub(crate) const DETECTED: &str = "Detected.";
+
+    /// Whether it records that the fault was found.
+    pub fn is_detection(&self) -> bool {
+        self.message == Self::DETECTED
+    }
+}
+
 /// What a model made of an incident. It may be wrong.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
