@@ -30,8 +30,16 @@ const OTHER_WORK: [&str; 11] = [
 pub enum Answer {
     /// The recorded reply.
     Played(Played),
-    /// None fits. The text says what is new, as in "the result of `find` has changed".
+    /// None fits. The text says what is new, as in "the model would be given a new message".
     Unrecorded(String),
+}
+
+const NEW_RESULT: &str = "the model would be told a new result of";
+
+/// Whether `text` quotes an [`Answer::Unrecorded`] about the result of a tool other than `tool`.
+/// That answer comes back from a replayed Python process only as text.
+pub fn tells_of_another_tool(text: &str, tool: &str) -> bool {
+    text.contains(NEW_RESULT) && !text.contains(&format!("`{tool}`"))
 }
 
 /// A reply that was recorded.
@@ -221,8 +229,8 @@ impl Script {
         match sent.get(known).map(|segment| &segment.call) {
             _ if self.cues.is_empty() => "the run has no recorded reply of a model".to_owned(),
             Some(Some(call)) => match calls.find(|(id, ..)| id == call && !id.is_empty()) {
-                Some((_, tool, _)) => format!("the model would be told a new result of `{tool}`"),
-                None => "the model would be told a new result of a tool".to_owned(),
+                Some((_, tool, _)) => format!("{NEW_RESULT} `{tool}`"),
+                None => format!("{NEW_RESULT} a tool"),
             },
             Some(None) => "the model would be given a new message".to_owned(),
             None => "the model would be asked more often than it was".to_owned(),

@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use argus_core::{CallKind, Role, Run, Status, Verdict};
-use argus_replay::Case;
+use argus_replay::{Case, tells_of_another_tool};
 use argus_watch::Program;
 use serde_json::{Map, Value as Json, json};
 
@@ -114,13 +114,9 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
     if outcome.has_other_instructions {
         remark("argus: the instructions have changed, and the replies were given to the old ones");
     }
-    let may_stand_in = settings.tested_tool.is_some();
     let is_program = program.graph.is_none();
-    let mut run = judge(&original, outcome, status, is_program).map_err(|error| {
-        let advice = "; if that tool is unchanged, it cannot be played back, so set the case's `tool` to null";
-        let is_of_another = may_stand_in && error.to_string().contains("a new result of") && !settings.tested_tool.iter().any(|it| error.to_string().contains(&format!("`{it}`")));
-        if is_of_another { anyhow!("{error}{advice}") } else { error }
-    })?;
+    let mut run = judge(&original, outcome, status, is_program)
+        .map_err(|error| with_advice(error, &settings))?;
     match (case, file) {
         (Some(old), Some(file)) if args.record => {
             let last = run.calls().rfind(|call| call.kind == CallKind::Model);
@@ -230,6 +226,17 @@ fn judge(original: &Run, outcome: Outcome, status: ExitStatus, is_program: bool)
     argus_replay::require_checks(original, &outcome.checks)?;
     argus_replay::conclude(original, &mut run, ended_early.as_deref())?;
     Ok(run)
+}
+
+/// A case plays back every tool but the one that it tests, which fails for some tools.
+fn with_advice(error: anyhow::Error, settings: &Settings) -> anyhow::Error {
+    match &settings.tested_tool {
+        Some(tool) if tells_of_another_tool(&error.to_string(), tool) => anyhow!(
+            "{error}; if that tool is unchanged, it cannot be played back, so set the case's \
+             `tool` to null"
+        ),
+        _ => error,
+    }
 }
 
 fn store(run: &mut Run, context: &Context) -> Result<()> {
