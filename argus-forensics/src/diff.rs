@@ -1,6 +1,5 @@
 //! Where two runs part.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
@@ -10,8 +9,6 @@ use argus_core::{
 use serde::{Deserialize, Serialize};
 
 const MOST_CHANGES: usize = 20;
-/// How many characters of two texts are shown before they part.
-const LEAD: usize = 20;
 /// Parts of a message that differ on every run.
 const INCIDENTAL: [&str; 5] =
     ["id", "tool_call_id", "response_metadata", "usage_metadata", "additional_kwargs"];
@@ -56,6 +53,13 @@ pub struct StepDiff {
     pub calls: Vec<Change>,
     /// Up to 20 differences in what it returned.
     pub update: Vec<Change>,
+}
+
+impl StepDiff {
+    /// Its index in the first run, or in the second if only that has it.
+    pub fn index(&self) -> u32 {
+        self.step[0].or(self.step[1]).unwrap_or(0)
+    }
 }
 
 /// Compares two runs, pairing the nth visit to a node in one with the nth in the other.
@@ -121,28 +125,6 @@ impl<'a> Nesting<'a> {
         }
         nesting
     }
-}
-
-/// A change's old and new value, each in about `limit` characters. Texts are shown from where
-/// they part, so that the two never look alike.
-pub fn contrast(change: &Change, limit: usize) -> [String; 2] {
-    let texts = change.old.read().zip(change.new.read());
-    let shared = |(old, new): &(Cow<'_, str>, Cow<'_, str>)| {
-        old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count()
-    };
-    let shared = texts.as_ref().map_or(0, shared);
-    let skipped = if shared < limit / 2 { 0 } else { shared.saturating_sub(LEAD) };
-    [&change.old, &change.new].map(|value| {
-        let (text, quote) = match value.read() {
-            Some(text) => (text, "\""),
-            None => (value.to_string().into(), ""),
-        };
-        let mut rest = text.chars().skip(skipped);
-        let shown: String = rest.by_ref().take(limit).collect();
-        let [before, after] =
-            [skipped > 0, rest.next().is_some()].map(|it| if it { "…" } else { "" });
-        format!("{quote}{before}{shown}{after}{quote}")
-    })
 }
 
 /// Whether a replay has fixed its original.

@@ -22,6 +22,7 @@ mod brief;
 mod conversation;
 mod crash;
 mod diff;
+mod diff_rows;
 mod flow;
 mod report;
 mod trail;
@@ -31,7 +32,8 @@ use argus_core::{Category, Finding, Forensics, RootCause, Run, Severity, Status}
 pub use argus_core;
 pub use argus_core::RunSummary;
 pub use brief::{brief, step_brief};
-pub use diff::{Diff, StepDiff, compare, contrast, diff};
+pub use diff::{Diff, StepDiff, compare, diff};
+pub use diff_rows::DiffRow;
 pub use report::{notice, verdict};
 use trail::Trail;
 

@@ -1,8 +1,8 @@
 use std::io;
 
 use anyhow::Result;
-use argus_core::{Change, Finding};
-use argus_forensics::StepDiff;
+use argus_core::Finding;
+use argus_forensics::{DiffRow, StepDiff};
 
 use crate::Exit;
 use crate::context::Context;
@@ -32,10 +32,11 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         None => span(BOLD, "Every step gave the same result in both runs."),
     }])?;
     if !diff.input.is_empty() {
-        out.heading("Input")?;
-        out.table("  ", diff.input.iter().map(|change| changed("", change)).collect())?;
+        section("Input", diff.input_rows(LONGEST_VALUE), out)?;
     }
-    diff.steps.iter().take(STEPS_SHOWN).try_for_each(|step| show(step, out))?;
+    for step in diff.steps.iter().take(STEPS_SHOWN) {
+        section(&place(step), step.rows(LONGEST_VALUE), out)?;
+    }
     if let more @ 1.. = diff.steps.len().saturating_sub(STEPS_SHOWN) {
         out.line([span(DIM, format!("{more} more steps differ; --json lists them"))])?;
     }
@@ -58,25 +59,14 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
 }
 
 fn place(step: &StepDiff) -> String {
-    format!("step {}, `{}`", step.step[0].or(step.step[1]).unwrap_or(0), step.node)
+    format!("step {}, `{}`", step.index(), step.node)
 }
 
 fn pair(label: &str, [old, new]: [String; 2]) -> Vec<Span> {
     vec![span(DIM, label), span(PLAIN, format!("{old} → {new}"))]
 }
 
-fn changed(prefix: &str, change: &Change) -> Vec<Span> {
-    pair(&format!("{prefix}{}", change.field), argus_forensics::contrast(change, LONGEST_VALUE))
-}
-
-fn show(step: &StepDiff, out: &mut Terminal) -> io::Result<()> {
-    let mut rows: Vec<_> = step.input.iter().map(|change| changed("given ", change)).collect();
-    rows.extend(step.outcome.clone().map(|outcome| pair("outcome", outcome)));
-    rows.extend(step.calls.iter().map(|change| changed("call of ", change)));
-    rows.extend(step.update.iter().map(|change| changed("", change)));
-    rows.extend(
-        step.routes.clone().map(|routes| pair("next", routes.map(|nodes| nodes.join(", ")))),
-    );
-    out.heading(&place(step))?;
-    out.table("  ", rows)
+fn section(title: &str, rows: Vec<DiffRow>, out: &mut Terminal) -> io::Result<()> {
+    out.heading(title)?;
+    out.table("  ", rows.into_iter().map(|row| pair(&row.label, row.sides)).collect())
 }

@@ -1,7 +1,7 @@
 //! Two runs side by side, and two releases.
 
 use argus_core::RunSummary;
-use argus_forensics::{Diff, StepDiff, contrast};
+use argus_forensics::{Diff, DiffRow};
 use argus_service::requests::{Compare, Compared, GetStats};
 use argus_store::{Page, Stats, Store};
 use askama::Template;
@@ -25,30 +25,18 @@ struct Runs {
     diff: Diff,
 }
 
-/// What differs, and how it is in each run.
-type Row = (String, [String; 2]);
-
-fn rows(prefix: &str, changes: &[argus_core::Change]) -> Vec<Row> {
-    changes
-        .iter()
-        .map(|it| (format!("{prefix}{}", it.field), contrast(it, LONGEST_VALUE)))
-        .collect()
-}
-
 impl Runs {
     /// The input and each step that differs, under a heading.
-    fn sections(&self) -> Vec<(String, Vec<Row>)> {
-        let of_step = |step: &StepDiff| {
-            let mut all = rows("given ", &step.input);
-            all.extend(step.outcome.clone().map(|sides| ("outcome".to_owned(), sides)));
-            all.extend(rows("call of ", &step.calls).into_iter().chain(rows("", &step.update)));
-            let routes = step.routes.clone().map(|sides| sides.map(|nodes| nodes.join(", ")));
-            all.extend(routes.map(|sides| ("next".to_owned(), sides)));
-            (format!("Step {}, {}", step.step[0].or(step.step[1]).unwrap_or(0), step.node), all)
-        };
-        let input = Some(("Input".to_owned(), rows("", &self.diff.input)));
-        let steps = self.diff.steps.iter().take(STEPS_SHOWN).map(of_step);
-        input.filter(|(_, rows)| !rows.is_empty()).into_iter().chain(steps).collect()
+    fn sections(&self) -> Vec<(String, Vec<DiffRow>)> {
+        let mut sections = Vec::new();
+        if !self.diff.input.is_empty() {
+            sections.push(("Input".to_owned(), self.diff.input_rows(LONGEST_VALUE)));
+        }
+        for step in self.diff.steps.iter().take(STEPS_SHOWN) {
+            let heading = format!("Step {}, {}", step.index(), step.node);
+            sections.push((heading, step.rows(LONGEST_VALUE)));
+        }
+        sections
     }
 }
 
