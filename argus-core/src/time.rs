@@ -24,6 +24,11 @@ impl Timestamp {
         ))
     }
 
+    /// Reads RFC 3339, or a date such as `2026-03-01` as the start of that day in UTC.
+    pub fn parse_time_or_date(text: &str) -> Option<Self> {
+        Self::parse(text).or_else(|| Self::parse(&format!("{text}T00:00:00Z")))
+    }
+
     /// Microseconds since the Unix epoch.
     pub fn micros(self) -> u64 {
         self.0

@@ -48,9 +48,8 @@ impl List {
 /// An age such as `7d`, or a date with or without a time, in UTC.
 fn time(name: &str, text: &str) -> Reply<Timestamp> {
     let age = humantime::parse_duration(text).ok().map(|age| crate::now() - age);
-    let date =
-        ["", "Z", "T00:00Z"].iter().find_map(|end| Timestamp::parse(&format!("{text}{end}")));
-    date.or(age).ok_or_else(|| {
+    let without_a_zone = || Timestamp::parse(&format!("{text}Z"));
+    Timestamp::parse_time_or_date(text).or_else(without_a_zone).or(age).ok_or_else(|| {
         Failure::bad(format!("`{name}` must be an age such as 7d, or a date such as 2026-03-01"))
     })
 }

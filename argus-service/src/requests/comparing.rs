@@ -73,12 +73,14 @@ impl Request for Compare {
 
 /// The runs of `graph` in a release or a period.
 fn runs_of(side: &str, graph: Option<&String>) -> Filter {
-    let time =
-        |text: &str| Timestamp::parse(text).or(Timestamp::parse(&format!("{text}T00:00:00Z")));
+    let time = Timestamp::parse_time_or_date;
     let mut filter = Filter::default();
     filter.graph = graph.cloned();
     match side.trim().split_once("..").and_then(|(from, to)| time(from).zip(time(to))) {
-        Some((from, to)) => (filter.since, filter.until) = (Some(from), Some(to)),
+        Some((from, to)) => {
+            filter.since = Some(from);
+            filter.until = Some(to);
+        }
         None => filter.release = Some(side.to_owned()),
     }
     filter
