@@ -1,9 +1,8 @@
 //! One run: its root cause, its conversation, and its steps.
 
-use argus_core::{Call, CallKind, Exchange, Outcome, Run, RunSummary, Status, Step, Value};
-use argus_incident::Incident;
-use argus_service::requests::{Label, ListIncidents, ListRuns};
-use argus_store::{Capability, Store, StoreError, Token};
+use argus_core::{Call, CallKind, Exchange, Outcome, Run, Status, Step, Value};
+use argus_service::requests::Label;
+use argus_store::Store;
 use askama::Template;
 use axum::Form;
 use axum::extract::{Path, Query, State};
@@ -13,102 +12,13 @@ use serde::Deserialize;
 
 use super::conversation::{Conversation, Stretch, result_of};
 use super::drawing::Drawing;
+use super::run_window::Window;
+use super::surroundings::Surroundings;
 use super::values::{self, Shown, Values};
-use super::{Frame, Pager, as_typed, given, in_a_path, page_number, steps, wording};
+use super::{Frame, as_typed, given, in_a_path, page_number, steps, wording};
 use crate::api::Caller;
 use crate::failure::{Failure, Reply};
 use crate::{Shared, blocking};
-
-/// Steps, and likewise messages.
-const ON_A_PAGE: usize = 100;
-const AT_EACH_END_OF_AN_EXPORT: usize = 500;
-
-/// Which of a run's steps, or of its messages, are shown.
-#[derive(Clone, Copy)]
-struct Window {
-    count: usize,
-    /// From 1. An export has none: it shows both ends, and what is to blame.
-    page: Option<usize>,
-}
-
-impl Window {
-    /// The page that is `asked` for, or else the one that holds the position `focus`.
-    fn new(count: usize, asked: Option<u32>, focus: Option<usize>, is_export: bool) -> Self {
-        let page = asked.map_or(focus.map_or(1, Self::page_of), |page| page as usize);
-        let last = count.div_ceil(ON_A_PAGE).max(1);
-        Self { count, page: (!is_export).then_some(page.clamp(1, last)) }
-    }
-
-    fn page_of(at: usize) -> usize {
-        at / ON_A_PAGE + 1
-    }
-
-    fn has(self, at: usize) -> bool {
-        match self.page {
-            Some(page) => Self::page_of(at) == page,
-            None => at.min(self.count.saturating_sub(at + 1)) < AT_EACH_END_OF_AN_EXPORT,
-        }
-    }
-
-    fn pager(self, parameter: &str, section: &str) -> Pager {
-        let page = self.page.unwrap_or(1);
-        let last = self.count.div_ceil(ON_A_PAGE);
-        let to = |page: usize| format!("?{parameter}={page}#{section}");
-        Pager {
-            previous: (page > 1).then(|| to(page - 1)),
-            next: (self.page.is_some() && page < last).then(|| to(page + 1)),
-        }
-    }
-
-    /// Which are shown, unless all are.
-    fn extent(self) -> Option<String> {
-        match self.page {
-            Some(page) if self.count > ON_A_PAGE => {
-                let last = (page * ON_A_PAGE).min(self.count) - 1;
-                Some(format!("{} to {last}, of {}", (page - 1) * ON_A_PAGE, self.count))
-            }
-            None if self.count > 2 * AT_EACH_END_OF_AN_EXPORT => {
-                Some(format!("The first and last {AT_EACH_END_OF_AN_EXPORT}, of {}", self.count))
-            }
-            _ => None,
-        }
-    }
-}
-
-/// What only a server knows of a run.
-#[derive(Default)]
-struct Surroundings {
-    turn_before: Option<RunSummary>,
-    turn_after: Option<RunSummary>,
-    incidents: Vec<Incident>,
-    /// A file, and its lines around the root cause.
-    source: Option<(String, String)>,
-    may_label: bool,
-}
-
-impl Surroundings {
-    fn of(run: &RunSummary, store: &Store, token: &Token) -> Result<Self, StoreError> {
-        let mut found = Self { may_label: token.may(Capability::Ingest), ..Self::default() };
-        if run.is_failing() {
-            let mut request = ListIncidents::default();
-            request.filter.all = true;
-            request.filter.run = Some(run.id.clone());
-            found.incidents = argus_service::ask(store, token, request)?;
-        }
-        if run.thread_id.is_some() {
-            let mut request =
-                ListRuns { page: argus_store::Page::first(1000), ..Default::default() };
-            request.filter.thread_id.clone_from(&run.thread_id);
-            let mut turns = argus_service::ask(store, token, request)?;
-            turns.retain(|turn| turn.replay.is_none());
-            if let Some(at) = turns.iter().position(|turn| turn.id == run.id) {
-                found.turn_before = turns.get(at + 1).cloned();
-                found.turn_after = turns[..at].last().cloned();
-            }
-        }
-        Ok(found)
-    }
-}
 
 #[derive(Template)]
 #[template(path = "run.html")]
