@@ -1,5 +1,7 @@
 //! One run: its root cause, its conversation, and its steps.
 
+use std::collections::HashMap;
+
 use argus_core::{Call, CallKind, Exchange, Outcome, Run, Status, Step, Value};
 use argus_service::requests::Label;
 use argus_store::Store;
@@ -35,6 +37,8 @@ struct Page<'a> {
     steps: Vec<&'a Step>,
     step_window: Window,
     blamed_steps: Vec<u32>,
+    /// Each step's HTTP requests, with their positions among those of the run.
+    http_by_step: HashMap<u32, Vec<(usize, &'a Exchange)>>,
     /// Only a graph has one.
     drawing: Option<Drawing>,
 }
@@ -70,6 +74,10 @@ impl<'a> Page<'a> {
         let is_shown = |step: &&Step| {
             step_window.has(step.index as usize) || is_export && blamed_steps.contains(&step.index)
         };
+        let mut http_by_step: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, exchange) in run.http.iter().enumerate() {
+            http_by_step.entry(exchange.step).or_default().push((position, exchange));
+        }
         Self {
             steps: run.steps.iter().filter(is_shown).collect(),
             drawing: (!run.steps.is_empty() && steps::is_a_graph(run))
@@ -84,6 +92,7 @@ impl<'a> Page<'a> {
             blamed_message,
             step_window,
             blamed_steps,
+            http_by_step,
         }
     }
 
@@ -138,8 +147,8 @@ impl<'a> Page<'a> {
         self.values.show(&Value::from(text), place)
     }
 
-    fn http_of(&self, step: &Step) -> Vec<(usize, &'a Exchange)> {
-        self.run.http.iter().enumerate().filter(|(_, it)| it.step == step.index).collect()
+    fn http_of(&self, step: &Step) -> &[(usize, &'a Exchange)] {
+        self.http_by_step.get(&step.index).map_or(&[], Vec::as_slice)
     }
 
     /// What is worth knowing of a step while it is folded.
