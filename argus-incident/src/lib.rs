@@ -15,6 +15,7 @@
 //! # Ok::<(), argus_incident::Refusal>(())
 //! ```
 
+mod application;
 mod approval;
 mod audit;
 mod cause;
@@ -31,6 +32,7 @@ mod machine;
 mod proposal;
 mod recurrence;
 
+pub use application::{Application, PullRequest, PullState, Validation};
 pub use approval::{Approval, Approved, KeyError, Signer, Verifier};
 pub use argus_core;
 pub use argus_core::{Finding, Plan, Remediation, Subject, Timestamp};
@@ -40,10 +42,7 @@ pub use circumstances::{Circumstances, Edit, Pods};
 pub use driver::{Driver, DriverError};
 pub use fault::{Fault, Symptom};
 pub use hub::{Hub, HubError, Orders, Question, Reconciler, Report, Sight, Unseen};
-pub use incident::{
-    Application, Entry, Incident, Investigation, PullRequest, PullState, Resolution, Stage,
-    ToolUse, Validation,
-};
+pub use incident::{Entry, Incident, Investigation, Resolution, Stage, ToolUse};
 #[cfg(feature = "model")]
 pub use investigate::investigate;
 pub use machine::{Decision, Effect, Event, Notice, Progress, Refusal};
