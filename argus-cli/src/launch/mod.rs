@@ -3,6 +3,7 @@
 //! Python watches itself, from the `sitecustomize.py` that is put on its path. Other languages
 //! are pointed at a relay, whose calls this process sorts and judges.
 
+mod forwarding;
 mod node;
 mod playback;
 mod relay;
@@ -31,8 +32,8 @@ const TICK: Duration = Duration::from_millis(200);
 
 /// What the threads of this process report to the main one.
 enum Report {
-    Sent(relay::Sent),
-    Received(relay::Received),
+    Sent(forwarding::Sent),
+    Received(forwarding::Received),
     /// A replay has no reply to a request.
     Unrecorded,
     Exited(std::io::Result<ExitStatus>),

@@ -9,7 +9,7 @@ use argus_watch::Watch;
 use argus_wire::{Caller, Crash, Definitions, Ended, Sorter, Stop};
 
 use super::Report;
-use super::relay::{Received, Sent, encoding_of};
+use super::forwarding::{Received, Sent, encoding_of};
 use crate::context::now;
 use crate::source;
 
