@@ -67,7 +67,7 @@ pub(super) fn diagnose(case: &Case<'_>, scene: &Scene<'_>) -> Verdict {
     match admission::diagnose(holder, scene) {
         Some(found) => found.into(),
         None if own.kind == "k8s_replicas_short" && is_starting(case, scene) => Verdict::Settling,
-        None => unexplained(own, holder, scene).into(),
+        None => unexplained(own, case, scene).into(),
     }
 }
 
@@ -192,12 +192,23 @@ fn is_starting(case: &Case<'_>, scene: &Scene<'_>) -> bool {
         || scene.world.pods_of(case.holder).into_iter().any(has_just_changed)
 }
 
-fn unexplained(finding: &Finding, holder: &Item, scene: &Scene<'_>) -> Diagnosis {
+/// Whether `finding` is on a Job that failed because it ran for too long.
+fn is_past_deadline(finding: &Finding, case: &Case<'_>) -> bool {
+    let Some((job, _)) = case.alarms().find(|(_, alarm)| std::ptr::eq(*alarm, finding)) else {
+        return false;
+    };
+    let body = job.body();
+    let failed = body.condition("Failed");
+    failed.is_true("status") && failed.text("reason") == "DeadlineExceeded"
+}
+
+fn unexplained(finding: &Finding, case: &Case<'_>, scene: &Scene<'_>) -> Diagnosis {
+    let holder = case.holder;
     let body = holder.body();
     let spec = Some(body.at("spec.jobTemplate.spec"))
         .filter(|spec| !spec.is_null())
         .unwrap_or(body.at("spec"));
-    if finding.message.contains("(DeadlineExceeded)") {
+    if is_past_deadline(finding, case) {
         let limit = spec.at("activeDeadlineSeconds");
         let field = if holder.subject.kind == "Job" { "spec" } else { "spec.jobTemplate.spec" };
         return Diagnosis::new(0.85, format!("The Job ran past its deadline: `activeDeadlineSeconds` is {limit} (DeadlineExceeded)."))
