@@ -46,7 +46,14 @@ const AT_LIMIT: &str = "the model reached its token limit";
 const IN_JSON: &str = "it ends inside JSON";
 
 fn is_token_limit(reason: &str) -> bool {
-    let limits = ["length", "max_tokens", "max_output_tokens", "model_length"];
+    let limits = [
+        "length",
+        "max_tokens",
+        "max_output_tokens",
+        "model_length",
+        "model_context_window_exceeded",
+        "continuation",
+    ];
     limits.iter().any(|limit| reason.eq_ignore_ascii_case(limit))
 }
 
@@ -102,4 +109,16 @@ fn how_it_ends(text: &str) -> Option<&'static str> {
     let (before, last_word) = text.rsplit_once(' ')?;
     let dangles = matches!(last_word, "the" | "a" | "an" | "and" | "or" | "but" | "because" | "of");
     (dangles && before.len() > 30).then_some("it ends in mid-sentence")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_token_limit;
+
+    #[test]
+    fn each_providers_limit_is_known_by_its_finish_reason() {
+        let limits = ["MAX_TOKENS", "CONTINUATION", "model_context_window_exceeded"];
+        assert!(limits.into_iter().all(is_token_limit));
+        assert!(!["stop_sequence", "pause_turn"].into_iter().any(is_token_limit));
+    }
 }

@@ -18,7 +18,8 @@ pub(crate) fn message(written: &Value) -> Option<Message> {
                 tool_call(text(block, &["id"]), text(block, &["name"]), block.get("input"))
             }
             Block::Result => {
-                let is_error = block.at("is_error").as_bool() == Some(true);
+                let is_error = block.at("is_error").as_bool() == Some(true)
+                    || block.get_str("status") == Some("failed");
                 let output = content::tool_output(block.at("content"));
                 Part::tool_result(text(block, &["tool_use_id"]), "", output, is_error)
             }
@@ -42,14 +43,22 @@ fn own_block(block: &Value) -> Option<Block> {
     match block.get_str("type")? {
         "tool_use" => Some(Block::Call),
         "tool_result" => Some(Block::Result),
+        "compaction" | "container_upload" | "fallback" | "mcp_tool_listing" => {
+            Some(Block::ServerTool)
+        }
         kind => (kind.ends_with("_tool_use") || kind.ends_with("_tool_result"))
             .then_some(Block::ServerTool),
     }
 }
 
-/// Its `input_tokens` leaves out those that were read from the cache or written to it.
+/// Its `input_tokens` leaves out those that were read from the cache or written to it, and every
+/// count leaves out what a compaction took.
 pub(crate) fn usage(usage: &Value) -> Usage {
-    let tokens = |key| count(usage, &[key]);
+    let tokens = |key| {
+        let iterations = usage.at("iterations").items();
+        let compactions = iterations.filter(|it| it.get_str("type") == Some("compaction"));
+        compactions.chain([usage]).map(|it| count(it, &[key])).fold(0, u64::saturating_add)
+    };
     let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
     Usage::new(input.map(tokens).into_iter().fold(0, u64::saturating_add), tokens("output_tokens"))
         .with_cached(tokens("cache_read_input_tokens"))

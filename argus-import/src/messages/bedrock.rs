@@ -1,6 +1,6 @@
 //! Amazon Bedrock's Converse API, whose messages Strands uses for every model.
 
-use argus_core::{Kind, Message, Part, Value};
+use argus_core::{Kind, Message, Part, Role, Value};
 
 use super::{content, tool_call};
 use crate::json::{shallow, text};
@@ -8,7 +8,10 @@ use crate::json::{shallow, text};
 /// `None` unless its content is a list of Converse's blocks.
 pub(crate) fn message(written: &Value) -> Option<Message> {
     let role = super::role(written.get_str("role")?)?;
-    let parts = parts(written.get("content")?).filter(|_| written.get("tool_calls").is_none())?;
+    let mut parts =
+        parts(written.get("content")?).filter(|_| written.get("tool_calls").is_none())?;
+    // Only the provider's own tools have their results in the model's turn.
+    parts.retain(|part| role != Role::Assistant || !matches!(part, Part::ToolResult { .. }));
     Some(super::message(role, parts))
 }
 
@@ -25,7 +28,8 @@ fn block(block: &Value) -> Option<Option<Part>> {
     let id = text(inner, &["toolUseId"]);
     Some(Some(match kind {
         "text" if inner.kind() == Kind::Text => Part::text(inner.clone()),
-        "json" => Part::text(shallow(inner).to_string()),
+        "json" | "searchResult" => Part::text(shallow(inner).to_string()),
+        "toolUse" if is_server_tool(inner) => content::media("server tool"),
         "toolUse" => tool_call(id, text(inner, &["name"]), inner.get("input")),
         "toolResult" => {
             let output = tool_output(inner.at("content"));
@@ -38,9 +42,13 @@ fn block(block: &Value) -> Option<Option<Part>> {
         "image" | "video" | "audio" | "document" if inner.kind() == Kind::Map => {
             content::media(kind)
         }
-        "cachePoint" => return Some(None),
+        "cachePoint" | "toolAddition" | "toolRemoval" => return Some(None),
         _ => return None,
     }))
+}
+
+pub(crate) fn is_server_tool(call: &Value) -> bool {
+    call.get_str("type") == Some("server_tool_use")
 }
 
 pub(crate) fn reasoning(written: &Value) -> Part {

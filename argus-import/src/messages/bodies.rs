@@ -46,7 +46,7 @@ pub(crate) fn history(request: &Value) -> Option<Vec<Message>> {
     };
     let all = match given.kind() {
         _ if given.is_empty() => return None,
-        Kind::List => turns(given.items().filter(|it| !is_definition(it)), read),
+        Kind::List => turns(responses::items(given).filter(|it| !is_definition(it)), read),
         Kind::Map | Kind::Text => vec![read(given)],
         _ => return None,
     };
@@ -88,6 +88,9 @@ fn turns<'a>(
 /// Several messages as one reply.
 pub(crate) fn joined(all: Vec<Message>) -> Option<Message> {
     all.into_iter().reduce(|mut reply, more| {
+        if reply.role == Role::Unknown {
+            reply.role = more.role;
+        }
         reply.parts.extend(more.parts);
         reply.finish_reason = more.finish_reason.or(reply.finish_reason);
         reply
@@ -115,15 +118,15 @@ pub(crate) fn reply(response: &Value) -> Option<Message> {
         Kind::List if written.item(0)?.get("toolCallId").is_some() => {
             vercel::reply(None, None, Some(written))?
         }
-        Kind::List => {
-            joined(written.items().map(|item| message(item).unwrap_or_else(unread)).collect())?
-        }
+        Kind::List => joined(
+            responses::items(written).map(|item| message(item).unwrap_or_else(unread)).collect(),
+        )?,
         Kind::Map => message(written)
             .or_else(|| written.get("text").filter(|it| it.kind() == Kind::Text).map(words))
             .unwrap_or_else(unread),
         _ => return None,
     };
-    let keys = ["finish_reason", "finishReason", "stop_reason", "stopReason"];
+    let keys = ["finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason"];
     let holders = [candidate, candidate.at("generation_info"), written.item(0).unwrap_or(written)];
     let reason = holders.into_iter().find_map(|it| optional_text(it, &keys));
     let cut = optional_text(response.at("incomplete_details"), &["reason"]);
@@ -136,7 +139,9 @@ pub(crate) fn usage_in(response: &Value) -> Usage {
     let message = candidate(response).at("message");
     let holders = [message.at("kwargs"), message, response, response.at("llm_output")];
     let keys = ["usage_metadata", "usageMetadata", "usage", "token_usage", "tokenUsage"];
-    holders.into_iter().find_map(|holder| first(holder, &keys)).map(usage).unwrap_or_default()
+    let counts = holders.into_iter().find_map(|holder| first(holder, &keys));
+    // Ollama's counts stand beside its reply.
+    counts.or(response.get("eval_count").and(Some(response))).map(usage).unwrap_or_default()
 }
 
 /// Counts of tokens, in any provider's or framework's form.
@@ -154,7 +159,9 @@ pub(crate) fn usage(counts: &Value) -> Usage {
         _ => Usage::new(
             tokens(&[
                 "promptTokenCount",
+                "toolUsePromptTokenCount",
                 "promptTokens",
+                "promptEvalCount",
                 "inputTokens",
                 "cacheReadInputTokens",
                 "cacheWriteInputTokens",
@@ -163,6 +170,7 @@ pub(crate) fn usage(counts: &Value) -> Usage {
                 "candidatesTokenCount",
                 "thoughtsTokenCount",
                 "completionTokens",
+                "evalCount",
                 "outputTokens",
             ]),
         )

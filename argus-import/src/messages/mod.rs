@@ -15,7 +15,7 @@ use argus_core::{Message, Part, Role, Usage, Value};
 
 pub use content::tool_output;
 
-use crate::json::{field, first, shallow, structured};
+use crate::json::{field, first, shallow, structured, text};
 
 /// A message of any model API, or `None` if it has no known role.
 pub(crate) fn any(written: &Value) -> Option<Message> {
@@ -71,23 +71,36 @@ pub(crate) fn tool_call(id: &str, name: &str, arguments: Option<&Value>) -> Part
     Part::tool_call(id, name, arguments)
 }
 
+/// A call whose input is plain text by design, and so is no JSON that fails to parse.
+pub(crate) fn custom_tool_call(id: &str, written: &Value) -> Part {
+    let arguments = Value::map([("input", written.at("input").clone())]);
+    Part::tool_call(id, text(written, &["name"]), arguments)
+}
+
 /// The tools that a model is offered, in any provider's form, as [`Call::tools`](argus_core::Call).
 pub fn tools(definitions: &Value) -> Value {
     let tool = |definition: &Value| {
         let definition = structured(definition);
         let own = first(&definition, &["function", "toolSpec", "custom"]).unwrap_or(&definition);
-        // A provider's built-in tool has only a type.
-        let name = first(own, &["name", "type"])?.clone();
-        let schema =
-            first(own, &["parameters", "input_schema", "inputSchema", "parametersJsonSchema"]);
+        let name = match text(own, &["type"]) {
+            // These stand for tools that the request does not name.
+            kind if kind == "tool_search" || kind.contains("_toolset_") => return None,
+            "computer_use_preview" => "computer".into(),
+            // A provider's built-in tool has only a type.
+            _ => first(own, &["name", "type"])?.clone(),
+        };
+        let schema = first(own, &["parameters", "input_schema", "inputSchema"])
+            .or_else(|| field(own, "parametersJsonSchema"));
         let description = own.at("description").clone();
         let parameters = schema.map(|it| shallow(it.get("json").unwrap_or(it))).unwrap_or_default();
         Some(Value::map([("name", name), ("description", description), ("parameters", parameters)]))
     };
-    // Gemini lists functions in groups.
+    // Gemini lists functions in groups, and OpenAI may list them in namespaces.
     let each =
         definitions.items().filter(|it| it.get("cachePoint").is_none()).flat_map(|definition| {
-            let group = field(definition, "functionDeclarations");
+            let is_namespace = definition.get_str("type") == Some("namespace");
+            let group =
+                field(definition, if is_namespace { "tools" } else { "functionDeclarations" });
             group.into_iter().flat_map(Value::items).chain(group.is_none().then_some(definition))
         });
     let tools: Option<Vec<Value>> = each.map(tool).collect();

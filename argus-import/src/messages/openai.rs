@@ -2,7 +2,7 @@
 
 use argus_core::{Message, Part, Role, Usage, Value};
 
-use super::{content, tool_call};
+use super::{content, custom_tool_call, tool_call};
 use crate::json::{count, first, optional_text, text};
 
 /// `None` if `written` has no known role.
@@ -40,13 +40,22 @@ pub(crate) fn extras(written: &Value) -> impl Iterator<Item = Part> {
 pub(crate) fn tool_calls(written: &Value) -> impl Iterator<Item = Part> {
     let calls = written.at("tool_calls").items().chain(first(written, &["function_call"]));
     calls.map(|call| {
-        let function = first(call, &["function", "custom"]).unwrap_or(call);
+        if let Some(custom) = first(call, &["custom"]) {
+            return custom_tool_call(text(call, &["id"]), custom);
+        }
+        let function = first(call, &["function"]).unwrap_or(call);
         let arguments = first(function, &["arguments", "args", "input"]);
         tool_call(text(call, &["id"]), text(function, &["name"]), arguments)
     })
 }
 
 pub(crate) fn usage(usage: &Value) -> Usage {
-    Usage::new(count(usage, &["prompt_tokens"]), count(usage, &["completion_tokens"]))
+    let input = count(usage, &["prompt_tokens"]);
+    let output = count(usage, &["completion_tokens"]);
+    // OpenAI counts reasoning in the completion. The total shows where a server counts it apart.
+    let reasoning = count(usage.at("completion_tokens_details"), &["reasoning_tokens"]);
+    let with_reasoning = output.saturating_add(reasoning);
+    let is_apart = count(usage, &["total_tokens"]) == input.saturating_add(with_reasoning);
+    Usage::new(input, if is_apart { with_reasoning } else { output })
         .with_cached(count(usage.at("prompt_tokens_details"), &["cached_tokens"]))
 }

@@ -1,6 +1,8 @@
 //! Splits a streamed response into its events, however they are framed.
 
 use argus_core::Value;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 
 use crate::json;
 
@@ -17,8 +19,15 @@ pub(super) fn split(bytes: &[u8]) -> (Vec<Value>, bool) {
 fn lines(bytes: &[u8]) -> Vec<Option<Value>> {
     let mut events = Vec::new();
     let mut data = Vec::new();
-    for line in bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii) {
-        let more = line.strip_prefix(b"data:").or(line.starts_with(b"{").then_some(line));
+    for written in bytes.split(|byte| *byte == b'\n') {
+        let line = written.trim_ascii();
+        // Gemini breaks off a stream with an error in bare JSON, indented over several lines.
+        if !data.is_empty() && !line.is_empty() && written.starts_with(b" ") {
+            data.extend_from_slice(line);
+            continue;
+        }
+        let is_bare = line.starts_with(b"{") || line == b"}" && !data.is_empty();
+        let more = line.strip_prefix(b"data:").or(is_bare.then_some(line));
         match more.map(<[u8]>::trim_ascii) {
             Some(b"[DONE]") => {}
             // An event's data may go on over several lines.
@@ -55,8 +64,18 @@ fn amazon_frames(mut bytes: &[u8]) -> Vec<Option<Value>> {
             let (headers, payload) = inside.split_at_checked(number(frame, 4)?)?;
             let payload = json::parse(payload).ok()?;
             Some(match text_header(headers, ":event-type") {
+                // InvokeModel passes on the events of the model's own API.
+                Some("chunk") => {
+                    json::parse(&STANDARD.decode(payload.get_str("bytes")?).ok()?).ok()?
+                }
                 Some(kind) => Value::map([(kind, payload)]),
-                None => Value::map([("error", payload)]),
+                None => {
+                    let class = text_header(headers, ":exception-type").unwrap_or_default();
+                    let message =
+                        json::first(&payload, &["message", "Message"]).unwrap_or(&payload);
+                    let error = Value::map([("type", class.into()), ("message", message.clone())]);
+                    Value::map([("error", error)])
+                }
             })
         };
         events.push(read());

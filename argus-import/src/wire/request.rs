@@ -28,6 +28,9 @@ const OTHER_WORK: [&str; 10] = [
     "/cachedcontents",
     "/compact",
 ];
+/// Where OpenAI, Anthropic, Gemini and Bedrock take the words at which a model is to stop.
+const STOP_WORDS: [&str; 4] =
+    ["stop", "stop_sequences", "generationConfig.stopSequences", "inferenceConfig.stopSequences"];
 
 /// A request to a model.
 #[derive(Clone, Debug, Default)]
@@ -100,8 +103,7 @@ impl Request {
             previous_response: optional_text(sent, &["previous_response_id"]),
             conversation: optional_text(sent, &["conversation"])
                 .or_else(|| optional_text(sent.at("conversation"), &["id"])),
-            has_stop_words: first(sent, &["stop", "stop_sequences"])
-                .is_some_and(|it| !it.is_empty()),
+            has_stop_words: STOP_WORDS.iter().any(|path| !sent.at(path).is_empty()),
             is_streamed: sent.at("stream").as_bool() == Some(true),
             unread: None,
         }

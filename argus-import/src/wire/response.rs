@@ -109,8 +109,10 @@ pub(super) const UNPARSED: &str = "a model's response that could not be parsed";
 pub(super) fn error_in(body: &Value) -> Option<Failure> {
     let own = (body.get_str("type") == Some("error")).then_some(body);
     let error = first(body, &["error"]).filter(|error| !error.is_empty()).or(own)?;
-    let class = optional_text(error, &["type", "status", "code"]);
-    Some(Failure::new(class.as_deref().unwrap_or("error"), message_of(error)))
+    // In a stream of the Responses API, `type` is only the event's.
+    let mut names = ["type", "status", "code"].into_iter().map(|key| text(error, &[key]));
+    let class = names.find(|name| !matches!(*name, "" | "error"));
+    Some(Failure::new(class.unwrap_or("error"), message_of(error)))
 }
 
 fn message_of(error: &Value) -> String {
@@ -125,7 +127,10 @@ pub(super) fn without_content(body: &Value) -> Option<Message> {
     let reason = optional_text(candidate, &["finishReason"])
         .or_else(|| optional_text(body.at("promptFeedback"), &["blockReason"]))
         .or_else(|| optional_text(body.at("incomplete_details"), &["reason"]))
-        .or_else(|| optional_text(body, &["status"]).filter(|_| body.get("output").is_some()))?;
+        .or_else(|| {
+            optional_text(body, &["status"])
+                .filter(|_| body.get("output").is_some_and(Value::is_empty))
+        })?;
     let call = (reason == "MALFORMED_FUNCTION_CALL")
         .then(|| malformed_call(text(candidate, &["finishMessage"])));
     let mut reply = Message::new(Role::Assistant, call.into_iter().collect());

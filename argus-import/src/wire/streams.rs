@@ -5,7 +5,7 @@ use argus_core::{Message, Part, Role, Usage, Value};
 use super::Response;
 use super::response::{UNPARSED, error_in, without_content};
 use crate::json::{count, first, optional_text, text};
-use crate::messages::{bodies, content, gemini, tool_call};
+use crate::messages::{anthropic, bedrock, bodies, content, gemini, openai, tool_call};
 
 #[derive(Clone, PartialEq)]
 enum Block {
@@ -72,6 +72,8 @@ impl Stream {
             "metadata",
         ]) {
             self.bedrock_event(event);
+        } else if has(&["done"]) && has(&["message"]) {
+            self.ollama_chunk(event);
         } else {
             return;
         }
@@ -85,7 +87,11 @@ impl Stream {
         };
         let delta = choice.at("delta");
         self.write(Block::Reasoning, 0, text(delta, &["reasoning_content", "reasoning"]));
-        self.write(Block::Text, 0, text(delta, &["content"]));
+        // Mistral's reasoning models send a list of blocks.
+        self.extend(content::parts(delta.at("content"), |_| None));
+        if first(delta, &["audio"]).is_some() {
+            self.add_once(content::media("audio"));
+        }
         self.write(Block::Refusal, 0, text(delta, &["refusal"]));
         for piece in delta.at("tool_calls").items().chain(first(delta, &["function_call"])) {
             let function = piece.get("function").unwrap_or(piece);
@@ -106,10 +112,18 @@ impl Stream {
         let number = count(event, &["index"]);
         let delta = event.at("delta");
         self.count(event.get("usage").unwrap_or(event.at("message.usage")));
+        // Calls that the model's own code makes come whole, at the start of a message or a block.
+        if let Some(start) = anthropic::message(event.at("message")) {
+            self.extend(start.parts);
+            self.finish(start.finish_reason);
+        }
         if kind == "content_block_start" {
             let block = event.at("content_block");
+            let id = text(block, &["id"]);
+            let name = text(block, &["name"]);
             match text(block, &["type"]) {
-                "tool_use" => self.begin_call(number, text(block, &["id"]), text(block, &["name"])),
+                "tool_use" if block.at("input").is_empty() => self.begin_call(number, id, name),
+                "tool_use" => self.add(tool_call(id, name, block.get("input"))),
                 "text" => self.write(Block::Text, number, text(block, &["text"])),
                 "thinking" | "redacted_thinking" => {}
                 _ => self.add(content::media("server tool")),
@@ -125,8 +139,15 @@ impl Stream {
         let Some((_, payload)) = event.entry(0) else { return };
         let number = count(payload, &["contentBlockIndex"]);
         let delta = payload.at("delta");
-        if let Some(call) = payload.at("start").get("toolUse") {
-            self.begin_call(number, text(call, &["toolUseId"]), text(call, &["name"]));
+        match payload.at("start").entry(0) {
+            Some(("toolUse", call)) if bedrock::is_server_tool(call) => {
+                self.add(content::media("server tool"))
+            }
+            Some(("toolUse", call)) => {
+                self.begin_call(number, text(call, &["toolUseId"]), text(call, &["name"]))
+            }
+            Some(("image", _)) => self.add(content::media("image")),
+            _ => {}
         }
         self.write(Block::Text, number, text(delta, &["text"]));
         self.write(Block::Reasoning, number, text(delta.at("reasoningContent"), &["text"]));
@@ -139,14 +160,15 @@ impl Stream {
         self.count(chunk.at("usageMetadata"));
         let candidate = chunk.at("candidates").item(0).unwrap_or(chunk);
         let ending = without_content(chunk).unwrap_or_default();
-        for part in gemini::parts(candidate.at("content.parts")).into_iter().chain(ending.parts) {
-            match part {
-                Part::Text { text } => self.write(Block::Text, 0, &text.to_string()),
-                Part::Reasoning { text } => self.write(Block::Reasoning, 0, &text.to_string()),
-                whole => self.add(whole),
-            }
-        }
+        self.extend(gemini::parts(candidate.at("content.parts")));
+        self.extend(ending.parts);
         self.finish(ending.finish_reason);
+    }
+
+    fn ollama_chunk(&mut self, chunk: &Value) {
+        self.count(chunk);
+        self.extend(openai::message(chunk.at("message")).unwrap_or_default().parts);
+        self.finish(optional_text(chunk, &["done_reason"]));
     }
 
     fn responses_event(&mut self, kind: &str, event: &Value) {
@@ -169,8 +191,25 @@ impl Stream {
         }
     }
 
+    /// Texts go on from the earlier ones, and any other part is whole.
+    fn extend(&mut self, parts: Vec<Part>) {
+        for part in parts {
+            match part {
+                Part::Text { text } => self.write(Block::Text, 0, &text.to_string()),
+                Part::Reasoning { text } => self.write(Block::Reasoning, 0, &text.to_string()),
+                whole => self.add(whole),
+            }
+        }
+    }
+
     fn add(&mut self, part: Part) {
         self.blocks.push((Block::Whole(part), 0, String::new()));
+    }
+
+    fn add_once(&mut self, part: Part) {
+        if !self.blocks.iter().any(|(block, ..)| matches!(block, Block::Whole(it) if *it == part)) {
+            self.add(part);
+        }
     }
 
     fn begin_call(&mut self, number: u64, id: &str, name: &str) {

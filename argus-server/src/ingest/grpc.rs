@@ -32,7 +32,7 @@ fn status(refusal: StatusCode, why: &str) -> Status {
         401 => Code::Unauthenticated,
         403 => Code::PermissionDenied,
         404 | 405 | 415 => Code::Unimplemented,
-        // With no `RetryInfo`, this tells an exporter not to send it again.
+        // With no `RetryInfo` this is final, though Python's exporter tries again until its timeout.
         413 => Code::ResourceExhausted,
         429 | 503 => Code::Unavailable,
         _ => Code::Internal,

@@ -55,7 +55,28 @@ static CANNOT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a finish reason says that the provider withheld the answer.
 pub(crate) fn is_filter(finish_reason: &str) -> bool {
-    let filters = ["content_filter", "refusal", "safety", "guardrail_intervened"];
+    let filters = [
+        // OpenAI, the Vercel AI SDK and Anthropic
+        "content_filter",
+        "content-filter",
+        "refusal",
+        // Bedrock
+        "content_filtered",
+        "guardrail_intervened",
+        // Gemini, for a reply or for a prompt
+        "blocklist",
+        "escalation",
+        "image_prohibited_content",
+        "image_recitation",
+        "image_safety",
+        "jailbreak",
+        "language",
+        "model_armor",
+        "prohibited_content",
+        "recitation",
+        "safety",
+        "spii",
+    ];
     filters.iter().any(|filter| finish_reason.eq_ignore_ascii_case(filter))
 }
 
@@ -130,6 +151,12 @@ mod tests {
 
     /// A language, whether the reply declines, and the reply. They were written by a model.
     const REPLIES: &str = include_str!("replies.txt");
+
+    #[test]
+    fn each_providers_filter_is_known_by_its_finish_reason() {
+        assert!(["content_filtered", "PROHIBITED_CONTENT", "SPII"].into_iter().all(is_filter));
+        assert!(!["STOP", "OTHER", "pause_turn"].into_iter().any(is_filter));
+    }
 
     #[test]
     fn a_refusal_is_told_from_an_answer_or_an_outage_in_every_language() {
