@@ -25,7 +25,7 @@ if (send) {
 
 // In a replay, no call reaches a model, wherever the program has been told that it is.
 function isForModel(target, options) {
-  const PATH = /(\/(completions|v1\/responses|v1\/messages|api\/chat|embed(dings)?|rerank|converse(-stream)?|(images|audio)\/\w+)|:\w*(Content|[Pp]redict)s?)(\?|$)/;
+  const PATH = /(\/(completions|v1\/responses|v1\/messages|api\/chat|embed(dings)?|rerank|converse(-stream)?|model\/[^/]+\/invoke(-with-response-stream)?|(images|audio)\/\w+)|:\w*(Content|[Pp]redict)s?)(\?|$)/;
   const url = String(target?.url ?? target);
   const hasModel = /\/responses(\?|$)/.test(url) && String(options?.body).includes('"model"');
   return /^post$/i.test(options?.method ?? target?.method) && (PATH.test(url) || hasModel);

@@ -2,7 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::Said;
+use super::{Reasons, Said};
+
+const REASONS: Reasons =
+    Reasons { with_calls: "tool_use", without_calls: "end_turn", at_limit: "max_tokens" };
 
 fn blocks(said: &Said<'_>) -> Vec<Json> {
     let words = Some(json!({"type": "text", "text": said.text})).filter(|_| !said.text.is_empty());
@@ -18,7 +21,7 @@ pub(super) fn body(said: &Said<'_>) -> Json {
         "role": "assistant",
         "model": said.model,
         "content": blocks(said),
-        "stop_reason": said.finish_reason("tool_use", "end_turn"),
+        "stop_reason": said.finish_reason(REASONS),
         "stop_sequence": null,
         "usage": {
             "input_tokens": said.usage.input_tokens.saturating_sub(said.usage.cached_tokens),
@@ -36,7 +39,11 @@ pub(super) fn stream(said: &Said<'_>) -> Vec<Json> {
     for (index, mut block) in blocks(said).into_iter().enumerate() {
         let delta = match block.get_mut("input") {
             Some(input) => {
-                let written = std::mem::replace(input, json!({})).to_string();
+                let written = match std::mem::replace(input, json!({})) {
+                    // The model was cut off inside the arguments.
+                    Json::String(text) => text,
+                    whole => whole.to_string(),
+                };
                 json!({"type": "input_json_delta", "partial_json": written})
             }
             None => {

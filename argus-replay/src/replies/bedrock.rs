@@ -1,11 +1,22 @@
 //! Amazon Bedrock's Converse API.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value as Json, json};
 
-use super::{Said, as_text};
+use super::{Reasons, Said, as_text};
+
+pub(super) const STREAM: &str = "application/vnd.amazon.eventstream";
+const REASONS: Reasons =
+    Reasons { with_calls: "tool_use", without_calls: "end_turn", at_limit: "max_tokens" };
 
 fn metadata(Said { usage, .. }: &Said<'_>) -> Json {
-    let tokens = json!({"inputTokens": usage.input_tokens, "outputTokens": usage.output_tokens, "totalTokens": usage.total()});
+    let tokens = json!({
+        "inputTokens": usage.input_tokens.saturating_sub(usage.cached_tokens),
+        "cacheReadInputTokens": usage.cached_tokens,
+        "outputTokens": usage.output_tokens,
+        "totalTokens": usage.total(),
+    });
     json!({"usage": tokens, "metrics": {"latencyMs": 0}})
 }
 
@@ -16,7 +27,7 @@ pub(super) fn body(said: &Said<'_>) -> Json {
     let content: Json = words.into_iter().chain(said.message.tool_calls().map(call)).collect();
     let mut body = metadata(said);
     body["output"] = json!({"message": {"role": "assistant", "content": content}});
-    body["stopReason"] = json!(said.finish_reason("tool_use", "end_turn"));
+    body["stopReason"] = json!(said.finish_reason(REASONS));
     body
 }
 
@@ -40,12 +51,16 @@ pub(super) fn stream(said: &Said<'_>) -> Vec<u8> {
         ));
         bytes.extend(frame("contentBlockStop", &json!({"contentBlockIndex": index})));
     }
-    bytes.extend(frame(
-        "messageStop",
-        &json!({"stopReason": said.finish_reason("tool_use", "end_turn")}),
-    ));
+    bytes.extend(frame("messageStop", &json!({"stopReason": said.finish_reason(REASONS)})));
     bytes.extend(frame("metadata", &metadata(said)));
     bytes
+}
+
+/// The stream of InvokeModel, which wraps the events of the model's own API.
+pub(super) fn chunks(events: &[Json]) -> Vec<u8> {
+    let chunk =
+        |event: &Json| frame("chunk", &json!({"bytes": STANDARD.encode(event.to_string())}));
+    events.iter().flat_map(chunk).collect()
 }
 
 /// Two lengths and their checksum, the headers, the payload, and a checksum of it all.

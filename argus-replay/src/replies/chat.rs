@@ -3,7 +3,10 @@
 use argus_core::Part;
 use serde_json::{Value as Json, json};
 
-use super::{Said, as_text};
+use super::{Reasons, Said, as_text};
+
+const REASONS: Reasons =
+    Reasons { with_calls: "tool_calls", without_calls: "stop", at_limit: "length" };
 
 fn message(said: &Said<'_>) -> Json {
     let mut message = json!({"role": "assistant", "content": said.text});
@@ -42,7 +45,7 @@ fn usage(Said { usage, .. }: &Said<'_>) -> Json {
 }
 
 pub(super) fn body(said: &Said<'_>) -> Json {
-    let reason = said.finish_reason("tool_calls", "stop");
+    let reason = said.finish_reason(REASONS);
     let choice = json!({"index": 0, "message": message(said), "finish_reason": reason});
     let mut body = completion(said, "chat.completion", choice);
     body["usage"] = usage(said);
@@ -54,7 +57,7 @@ pub(super) fn stream(said: &Said<'_>) -> Vec<Json> {
         let choice = json!({"index": 0, "delta": delta, "finish_reason": reason});
         completion(said, "chat.completion.chunk", choice)
     };
-    let mut last = chunk(json!({}), Some(said.finish_reason("tool_calls", "stop")));
+    let mut last = chunk(json!({}), Some(said.finish_reason(REASONS)));
     last["usage"] = usage(said);
     vec![chunk(message(said), None), last]
 }
@@ -67,7 +70,7 @@ pub(super) fn ollamas_body(said: &Said<'_>) -> Json {
         "model": said.model,
         "message": {"role": "assistant", "content": said.text, "tool_calls": calls},
         "done": true,
-        "done_reason": said.finish_reason("stop", "stop"),
+        "done_reason": said.finish_reason(Reasons { with_calls: "stop", ..REASONS }),
         "prompt_eval_count": said.usage.input_tokens,
         "eval_count": said.usage.output_tokens,
     })

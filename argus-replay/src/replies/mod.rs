@@ -33,11 +33,25 @@ struct Said<'a> {
     usage: Usage,
 }
 
+/// An API's words for why a reply ends.
+#[derive(Clone, Copy)]
+struct Reasons {
+    with_calls: &'static str,
+    without_calls: &'static str,
+    at_limit: &'static str,
+}
+
 impl Said<'_> {
-    /// The recorded reason, or the API's usual one for a reply with or without calls.
-    fn finish_reason(&self, with_calls: &'static str, without: &'static str) -> &str {
-        let usual = if self.message.asks_for_tools() { with_calls } else { without };
-        self.message.finish_reason.as_deref().unwrap_or(usual)
+    /// The recorded reason in an API's own words: spans and frameworks have others for the common ones.
+    fn finish_reason(&self, own: Reasons) -> &str {
+        let usual = if self.message.asks_for_tools() { own.with_calls } else { own.without_calls };
+        let Some(recorded) = self.message.finish_reason.as_deref() else { return usual };
+        match &*recorded.to_lowercase() {
+            _ if recorded == own.without_calls => recorded,
+            "stop" | "end_turn" | "tool_call" | "tool_calls" | "tool-calls" | "tool_use" => usual,
+            "length" | "max_tokens" | "max_output_tokens" => own.at_limit,
+            _ => recorded,
+        }
     }
 }
 
@@ -61,7 +75,10 @@ pub(crate) fn write(
         "streamGenerateContent" if query.contains("sse") => events(vec![gemini::body(&said)], ""),
         "streamGenerateContent" => whole(&json!([gemini::body(&said)])),
         "converse" => whole(&bedrock::body(&said)),
-        "converse-stream" => ok("application/vnd.amazon.eventstream", bedrock::stream(&said)),
+        "converse-stream" => ok(bedrock::STREAM, bedrock::stream(&said)),
+        "invoke-with-response-stream" => {
+            ok(bedrock::STREAM, bedrock::chunks(&anthropic::stream(&said)))
+        }
         "chat" => whole(&chat::ollamas_body(&said)),
         _ if is_streamed => events(chat::stream(&said), "data: [DONE]\n\n"),
         _ => whole(&chat::body(&said)),
@@ -102,4 +119,66 @@ fn events(events: Vec<Json>, ending: &str) -> Reply {
 /// Arguments that did not parse are kept as the model wrote them.
 fn as_text(arguments: &Value) -> String {
     arguments.as_str().map_or_else(|| json!(arguments).to_string(), str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use argus_core::{Part, Role};
+    use argus_import::wire::{Body, Response};
+
+    use super::*;
+
+    /// Plays a reply and reads it back.
+    fn played(path: &str, is_streamed: bool, part: &Part, reason: &str) -> Message {
+        let mut request = Request::default();
+        request.is_streamed = is_streamed;
+        let mut message = Message::new(Role::Assistant, vec![part.clone()]);
+        message.finish_reason = Some(reason.to_owned());
+        let usage = Usage::new(10, 2).with_cached(4);
+        let reply = write(path, &request, &message, usage, 0);
+        let response = Response::read(Some(reply.status), Body::plain(&reply.body), None);
+        assert_eq!(response.usage, usage, "{path}");
+        let read = response.reply.unwrap();
+        assert_eq!(read.parts, message.parts, "{path}");
+        read
+    }
+
+    #[test]
+    fn a_finish_reason_is_played_in_the_words_of_the_api_that_is_asked() {
+        let call = Part::tool_call("a", "find", Value::map([("plant", "fern".into())]));
+        let words = Part::text("Aisle");
+        for (path, with_calls, at_limit) in [
+            ("/v1/chat/completions", Some("tool_calls"), "length"),
+            ("/v1/responses", None, "max_output_tokens"),
+            ("/v1/messages", Some("tool_use"), "max_tokens"),
+            ("/model/m/converse", Some("tool_use"), "max_tokens"),
+            ("/model/m/converse-stream", Some("tool_use"), "max_tokens"),
+            ("/model/m/invoke-with-response-stream", Some("tool_use"), "max_tokens"),
+            ("/models/m:generateContent", Some("STOP"), "MAX_TOKENS"),
+        ] {
+            for is_streamed in [false, true] {
+                let reason =
+                    |part, recorded| played(path, is_streamed, part, recorded).finish_reason;
+                assert_eq!(reason(&call, "tool_call").as_deref(), with_calls);
+                assert_eq!(reason(&words, "length").as_deref(), Some(at_limit));
+            }
+        }
+        // OpenAI ends a call with `stop` if the request chose the tool.
+        let chosen = played("/v1/chat/completions", false, &call, "stop");
+        assert_eq!(chosen.finish_reason.as_deref(), Some("stop"));
+    }
+
+    #[test]
+    fn a_refusal_stays_a_refusal() {
+        for is_streamed in [false, true] {
+            played("/v1/responses", is_streamed, &Part::Refusal { text: "No.".into() }, "stop");
+        }
+    }
+
+    #[test]
+    fn arguments_that_do_not_parse_are_played_as_they_came() {
+        played("/v1/messages", true, &Part::tool_call("a", "find", "{\"pla".into()), "max_tokens");
+        let call = Part::tool_call("", "find", "{plant=".into());
+        played("/models/m:generateContent", false, &call, "MALFORMED_FUNCTION_CALL");
+    }
 }

@@ -1,11 +1,25 @@
 //! OpenAI's Responses API.
 
+use argus_core::Part;
 use serde_json::{Value as Json, json};
 
-use super::{Said, as_text};
+use super::{Reasons, Said, as_text};
+
+const REASONS: Reasons =
+    Reasons { with_calls: "completed", without_calls: "completed", at_limit: "max_output_tokens" };
+const INCOMPLETE: [&str; 5] = [
+    "max_output_tokens",
+    "max_messages",
+    "content_filter",
+    "steered",
+    "reasoning_deadline_exceeded",
+];
 
 fn items(said: &Said<'_>) -> Vec<Json> {
-    let content = [json!({"type": "output_text", "text": said.text, "annotations": []})];
+    let content = match said.message.parts.iter().any(|part| matches!(part, Part::Refusal { .. })) {
+        true => [json!({"type": "refusal", "refusal": said.text})],
+        false => [json!({"type": "output_text", "text": said.text, "annotations": []})],
+    };
     let words = json!({"type": "message", "id": format!("msg_{}", said.id), "role": "assistant", "status": "completed", "content": content});
     let calls = said.message.tool_calls().map(|(id, name, arguments)| {
         json!({"type": "function_call", "id": format!("fc_{id}"), "call_id": id, "name": name, "arguments": as_text(arguments), "status": "completed"})
@@ -14,8 +28,7 @@ fn items(said: &Said<'_>) -> Vec<Json> {
 }
 
 pub(super) fn body(said: &Said<'_>) -> Json {
-    let is_cut = |reason: &&str| matches!(*reason, "max_output_tokens" | "content_filter");
-    let cut = said.message.finish_reason.as_deref().filter(is_cut);
+    let cut = Some(said.finish_reason(REASONS)).filter(|reason| INCOMPLETE.contains(reason));
     json!({
         "id": format!("resp_{}", said.id),
         "object": "response",
@@ -31,7 +44,7 @@ pub(super) fn body(said: &Said<'_>) -> Json {
             "input_tokens": said.usage.input_tokens,
             "output_tokens": said.usage.output_tokens,
             "total_tokens": said.usage.total(),
-            "input_tokens_details": {"cached_tokens": said.usage.cached_tokens},
+            "input_tokens_details": {"cached_tokens": said.usage.cached_tokens, "cache_write_tokens": 0},
             "output_tokens_details": {"reasoning_tokens": 0},
         },
     })
@@ -62,12 +75,16 @@ fn events_of(item: &Json) -> Vec<(&'static str, Json)> {
     let mut empty = item.clone();
     let middle = if let Some(part) = item["content"].get(0) {
         empty["content"] = json!([]);
-        let blank = json!({"type": "output_text", "text": "", "annotations": []});
-        let text = &part["text"];
+        let [key, delta, done] = match part.get("refusal") {
+            Some(_) => ["refusal", "refusal.delta", "refusal.done"],
+            None => ["text", "output_text.delta", "output_text.done"],
+        };
+        let mut blank = part.clone();
+        let text = std::mem::replace(&mut blank[key], json!(""));
         vec![
             ("content_part.added", json!({"content_index": 0, "part": blank})),
-            ("output_text.delta", json!({"content_index": 0, "delta": text, "logprobs": []})),
-            ("output_text.done", json!({"content_index": 0, "text": text, "logprobs": []})),
+            (delta, json!({"content_index": 0, "delta": text, "logprobs": []})),
+            (done, json!({"content_index": 0, key: text, "logprobs": []})),
             ("content_part.done", json!({"content_index": 0, "part": part})),
         ]
     } else {
