@@ -7,7 +7,7 @@ import pytest
 
 import argus
 from scripted import completion
-from support import chain, cli, fine, fired, traced, typo
+from support import ROOT, chain, cli, fine, fired, traced, typo
 
 PASS = {"reason": "It fits.", "verdict": "pass"}
 FAIL = {"reason": "The sum is not forty-two.", "verdict": "fail"}
@@ -119,3 +119,11 @@ def test_a_failing_model_leaves_the_result_standing_with_a_note(model, respond):
     assert "judged only 0 of 1 steps" in clean.summary
     assert "judged only 0 of 1 steps" in cli("check").stdout
     assert fired(traced(chain(typo), **options)) == [("unknown_field", "typo")]
+
+
+def test_the_judges_own_calls_are_not_recorded_as_the_agents(model, monkeypatch):
+    server = model(judging(lambda _: PASS))
+    monkeypatch.setenv("ARGUS_JUDGE_MODEL", "small")
+    cli("run", str(ROOT / "examples/support_agent.py"))
+    assert server.requests
+    assert len(argus.runs()) == 1

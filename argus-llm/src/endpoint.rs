@@ -24,8 +24,17 @@ impl Endpoint {
 
     /// `model`, as `OPENAI_BASE_URL` and `OPENAI_API_KEY` locate it.
     pub fn from_environment(model: &str) -> Result<Self, LlmError> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-        let base_url = variable("OPENAI_BASE_URL").unwrap_or("https://api.openai.com/v1".into());
-        Self::new(&base_url, &variable("OPENAI_API_KEY").unwrap_or_default(), model)
+        let base_url = base_url_in("OPENAI_BASE_URL").filter(|url| !url.trim().is_empty());
+        let key = std::env::var("OPENAI_API_KEY").unwrap_or_default();
+        Self::new(base_url.as_deref().unwrap_or("https://api.openai.com/v1"), &key, model)
     }
+}
+
+/// The URL that the user put in an environment variable. Under `argus run` the variable itself
+/// names a relay, which would record a call as the agent's.
+pub fn base_url_in(variable: &str) -> Option<String> {
+    let value = std::env::var(variable).ok()?;
+    let relayed = std::env::var("ARGUS_RELAYED").unwrap_or_default();
+    let own = relayed.lines().find_map(|line| line.strip_prefix(&format!("{variable} {value} ")));
+    Some(own.map_or(value, str::to_owned))
 }

@@ -21,7 +21,7 @@ mod wire;
 
 pub use argus_core;
 pub use client::{Answer, Client};
-pub use endpoint::Endpoint;
+pub use endpoint::{Endpoint, base_url_in};
 pub use tools::{Limits, Tool, ToolCall, Toolbox};
 
 /// Why a model gave no usable answer.

@@ -3,6 +3,7 @@
 //! A variable that the user has not set is set only if nothing is passed on. It would take the
 //! place of a default in the program, and so send a key to a server that it is not for.
 
+use argus_llm::base_url_in;
 use url::Url;
 
 const VARIABLES: [&str; 6] = [
@@ -30,7 +31,7 @@ pub(super) struct Upstream {
 }
 
 pub(super) fn find(is_offline: bool) -> Vec<Upstream> {
-    let value = |name| users_value(name).or_else(|| usual_value(name).filter(|_| is_offline));
+    let value = |name| base_url_in(name).or_else(|| usual_value(name).filter(|_| is_offline));
     let named = VARIABLES.into_iter().filter_map(|name| Some((Some(name), value(name)?)));
     let upstream = |(variable, written): (_, String)| {
         let url =
@@ -38,14 +39,6 @@ pub(super) fn find(is_offline: bool) -> Vec<Upstream> {
         Some(Upstream { variable, url, written })
     };
     named.chain(PROVIDERS.map(|url| (None, url.to_owned()))).filter_map(upstream).collect()
-}
-
-/// Under another `argus run`, a variable names that one's relay, and the user's value is beside it.
-fn users_value(name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?;
-    let outer = std::env::var("ARGUS_RELAYED").unwrap_or_default();
-    let own = outer.lines().find_map(|line| line.strip_prefix(&format!("{name} {value} ")));
-    Some(own.map_or(value, str::to_owned))
 }
 
 fn usual_value(name: &str) -> Option<String> {
