@@ -18,7 +18,7 @@ BROKEN = thing("a.example.test/v1", "Widget", "w", status={"phase": "Failed"})
 def scan(full, *objects, flags=()):
     for made in objects:
         made["metadata"].setdefault("creationTimestamp", LONG_AGO)
-        if made["kind"] != "Node":
+        if made["kind"] not in ("Node", "Namespace"):
             made["metadata"]["namespace"] = "shop"
     Path("all.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     found = full.json("k8s", "scan", "--from", "all.json", *flags)
@@ -57,6 +57,15 @@ def node(**spec):
 )
 def test_a_custom_resources_own_word(full, status, fires):
     assert bool(scan(full, thing("a.example.test/v1", "Widget", "w", status=status))) == fires
+
+
+@pytest.mark.parametrize("phase", ["Active", "Terminating"])
+def test_only_a_stuck_deletion_is_a_fault_in_a_namespace_that_is_being_deleted(full, phase):
+    stuck = thing("v1", "ConfigMap", "held")
+    stuck["metadata"] |= {"deletionTimestamp": LONG_AGO, "finalizers": ["a.example.test/hold"]}
+    namespace = thing("v1", "Namespace", "shop", status={"phase": phase})
+    found = scan(full, namespace, BROKEN, stuck, node())
+    assert set(found) == {"ConfigMap shop/held", *["Widget shop/w"] * (phase == "Active")}
 
 
 @pytest.mark.parametrize("is_cordoned", [True, False])

@@ -7,7 +7,8 @@ use argus_incident::{Fault, Symptom};
 
 use super::Observer;
 use crate::cache::Item;
-use crate::diagnosis::{Group, LogKey, Scene, group};
+use crate::diagnosis::{Case, Group, LogKey, Scene, group};
+use crate::heuristics::Fields;
 use crate::heuristics::pod::{WORKLOADS, containers};
 use crate::remedy::{Adviser, exported_applications, foreign_application};
 
@@ -29,7 +30,7 @@ impl Observer {
         let adviser =
             Adviser { world, redactor, elsewhere, sources, repositories: &options.repositories };
         let (mut groups, unwell) = group(self.probes.findings(), &scene);
-        groups.retain(|group| !self.is_ignored(group));
+        groups.retain(|group| !self.is_ignored(group) && !self.is_being_removed(group));
         let mut faults = Vec::new();
         let mut menus = std::collections::BTreeMap::new();
         let mut wanted = BTreeSet::new();
@@ -78,13 +79,26 @@ impl Observer {
                 .iter()
                 .any(|ignore| ignore.covers(subject, body.at("metadata.labels"), finding))
         };
-        let is_covered = |case: &crate::diagnosis::Case<'_>| {
+        let is_covered = |case: &Case<'_>| {
             let mut alarms = case.findings.iter().filter(|(_, finding)| finding.fires());
             alarms.all(|(_, finding)| {
                 covers(&group.root, finding) || covers(&case.holder.subject, finding)
             })
         };
         !self.options.ignore.is_empty() && group.cases.iter().all(is_covered)
+    }
+
+    /// A namespace is emptied in no useful order, so only a deletion that sticks is a fault there.
+    fn is_being_removed(&self, group: &Group<'_>) -> bool {
+        let is_in_ending_namespace = |case: &Case<'_>| {
+            let name = case.holder.subject.namespace.as_deref();
+            let namespace = name.and_then(|name| self.world.find(None, "Namespace", name));
+            namespace.is_some_and(|it| it.body().text("status.phase") == "Terminating")
+        };
+        let is_stuck = |case: &Case<'_>| {
+            case.findings.iter().any(|(_, it)| it.fires() && it.kind == "k8s_stuck_deletion")
+        };
+        group.cases.iter().all(|case| is_in_ending_namespace(case) && !is_stuck(case))
     }
 
     fn write_up(&self, group: &Group<'_>) -> Fault {

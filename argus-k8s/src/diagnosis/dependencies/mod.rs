@@ -14,7 +14,7 @@ use crate::cache::policies::{Connection, Direction, number_of};
 use crate::cache::{CREATED, Item, World, last_edit};
 use crate::heuristics::address::{self, Address, addresses};
 use crate::heuristics::pod::Container;
-use crate::heuristics::{Fields, is_typo, near_miss, only, pairs, selects, some_of};
+use crate::heuristics::{Fields, only, pairs, selects, some_of};
 
 /// A line of a caller's log that tells of a call that failed.
 pub(super) struct Call<'a> {
