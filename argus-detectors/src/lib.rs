@@ -41,7 +41,7 @@ pub const VERSION: u32 = 2;
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Fire on sight of a nested error, a rate-limit reply, an empty list or a wrong type, and
+    /// Fire at once for a nested error, a rate-limit reply, an empty list or a wrong type, and
     /// check the types of list items too.
     pub strict: bool,
     /// Flag a step that takes 95% of this or more.

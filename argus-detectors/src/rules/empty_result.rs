@@ -13,8 +13,8 @@ pub(super) static RULE: Rule = Rule::new(
     "Fires when a retrieval, search or query comes back empty and a later node produces its \
      output as though it had not. It is only noted if a router or node checks for it, another \
      source fills the gap, or the output says that nothing was found. Lists for which empty is \
-     good news, such as warnings, do not count. With `strict` any other empty list fires on \
-     sight.\n\n\
+     good news, such as warnings, do not count. With `strict` any other empty list, but not an \
+     empty text or dict, fires as soon as it is written.\n\n\
      Route on the empty result: widen the search, or say that nothing was found.",
 );
 

@@ -11,7 +11,7 @@ pub(super) static RULE: Rule = Rule::new(
     "A rate-limit reply is stored as if it were data",
     "Looks for status 429, `retry_after`, or a provider's message about rate limits or quota, and \
      fires when the run carries on with it. One that is checked or retried is only noted. With \
-     `strict` it fires on sight.\n\n\
+     `strict` it fires as soon as it is stored.\n\n\
      Raise on the reply and give the node a `RetryPolicy`, or route to a wait.",
 );
 

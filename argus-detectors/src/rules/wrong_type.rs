@@ -10,8 +10,9 @@ pub(super) static RULE: Rule = Rule::new(
     "A node writes a value that does not fit the field's declared type",
     "Fires when the run carries on with the value. `None` in a field that is not optional fires \
      only when a later node uses it unchecked. A value that pydantic converts, or that a later \
-     node checks with `isinstance`, is only noted. With `strict` it fires on sight, and the \
-     items of lists are checked too.\n\n\
+     node checks with `isinstance`, is only noted. With `strict` it fires as soon as the \
+     value is written, and the items of lists are checked too. A field with a reducer, and a \
+     value that is passed on unchanged, never count.\n\n\
      Convert the value in the node that writes it, or correct the declaration.",
 );
 

@@ -170,7 +170,7 @@ macro_rules! options {
 options! {
     /// Whether to watch at all.
     enabled: bool = true, parse::flag;
-    /// Fire the four extra checks on sight.
+    /// Four rules over state fire as soon as a suspicious value is written.
     strict: bool = false, parse::flag;
     /// Stop the run at the next node boundary after a critical detection.
     halt: bool = false, parse::flag;

@@ -14,7 +14,7 @@ pub(super) static RULE: Rule = Rule::new(
      value. It also follows what a node returns when it has caught an exception or had a failed \
      HTTP response. It is only noted if nothing relies on that, a router or node checks for it, a \
      later step replaces it, or the output owns up to it. Prose about errors, logs, and errors \
-     that came in with the input do not count. With `strict` a stored error fires on sight.\n\n\
+     that came in with the input do not count. With `strict` an error fires as soon as it is stored.\n\n\
      Let the exception propagate, or route on the error.",
 );
 
