@@ -114,7 +114,7 @@ def test_a_client_that_does_not_trust_it_is_told_why(full, proxy, monkeypatch):
     monkeypatch.setenv("ARGUS_TOKEN", full.token("ada", "view,ingest"))
     read = full.run("runs", "--store", url)
     sent = watch_a_graph(url)
-    assert read.returncode == 2 and "certificate" in read.stderr
+    assert read.returncode == 2 and "SSL_CERT_FILE" in read.stderr
     assert sent.returncode == 0 and "certificate" in sent.stderr
     assert full.json("runs") == []
 

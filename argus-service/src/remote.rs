@@ -14,7 +14,11 @@ use crate::requests::{GetKey, SendProgress, SendReport};
 use crate::{Request, Result};
 
 fn unusable(url: &str, cause: impl ToString) -> StoreError {
-    let advice = "check the URL, and that `argus serve` is running";
+    let advice = if url.starts_with("https:") {
+        "check the URL, that `argus serve` is running, and that SSL_CERT_FILE names any private CA"
+    } else {
+        "check the URL, and that `argus serve` is running"
+    };
     StoreError::Unusable { place: shown(url), cause: cause.to_string(), advice, is_locked: false }
 }
 

@@ -33,7 +33,7 @@ pub enum StoreError {
     },
     /// The store is named by a URL of a kind that cannot be used here.
     #[error(
-        "this needs a folder or a postgres:// URL as the store, not a URL that starts with {0}://"
+        "this needs a folder or a postgres:// URL as the store, not a URL that starts with {0}://; from Rust, reach a server with argus-recorder or `argus_service::Client`"
     )]
     UnsupportedUrl(String),
     /// This build has no PostgreSQL client.

@@ -72,6 +72,7 @@ impl Store {
     pub const FORMAT: u32 = db::MIGRATIONS.len() as u32;
 
     /// Opens the store at `place`, a folder or a `postgres://` URL, creating it if need be.
+    /// This crate has no HTTP client: `argus_service::Client` also takes the URL of a server.
     pub fn open(place: &str) -> Result<Self, StoreError> {
         Self::open_with_patience(place, Duration::from_secs(10))
     }

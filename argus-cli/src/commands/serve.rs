@@ -35,7 +35,14 @@ pub(super) fn run(args: Args, context: &Context, out: &mut Terminal) -> Result<E
     let listener = listener.with_context(|| {
         format!("cannot listen on {} (name another address with --listen)", args.listen)
     })?;
-    let url = format!("http://{}", listener.local_addr()?);
+    let address = listener.local_addr()?;
+    // No browser or exporter can reach 0.0.0.0.
+    let url = if address.ip().is_unspecified() {
+        let host = args.hosts.first().map_or("localhost", String::as_str);
+        format!("http://{host}:{}", address.port())
+    } else {
+        format!("http://{address}")
+    };
     let root = context.sources.project_root().to_owned();
     let options = watch.options().clone();
     let (server, token) = Server::new(listener, pool.clone(), watch, args.hosts, &user())?;
