@@ -4,8 +4,8 @@ use argus_core::{Forensics, Severity, Subject, Timestamp, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Application, Approval, Circumstances, Proposal, Recommendation, Recurrence, Regression,
-    Symptom, Validation,
+    Application, Approval, Circumstances, Proposal, PullState, Recommendation, Recurrence,
+    Regression, Symptom, Validation,
 };
 
 /// How far an incident has come.

@@ -96,7 +96,7 @@ impl Rig {
 
     fn decide(&self, name: &str, decision: Decision) {
         let id = self.incident(name).id;
-        self.pool.with(|store| store.decide(&id, decision.clone(), "test", "")).unwrap();
+        self.pool.with(|store| store.decide(&id, decision.clone(), "test", "It is right.")).unwrap();
     }
 
     fn approve(&self, name: &str) {
@@ -121,7 +121,7 @@ async fn an_undo_takes_back_its_own_change_and_nobody_elses() {
     flags.set("theirs", "half");
     rig.turn().await.unwrap();
     assert_eq!([flags.get("ours"), flags.get("theirs")], ["on", "half"]);
-    assert!(rig.incident("theirs").is_overtaken);
+    assert!(!rig.incident("theirs").can_undo());
 }
 
 #[tokio::test]

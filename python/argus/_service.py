@@ -15,8 +15,8 @@ from typing import Any
 from argus import _log, _losses, _outbox, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig, combine
 from argus._errors import ConfigError
-from argus._invocation import Conversation, Invocation
 from argus._graphs import instrument
+from argus._invocation import Conversation, Invocation
 from argus._queue import Queue, is_exiting
 from argus._trace import Trace
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from argus import _log, _stopping, _storage, _unsaved
 from argus._config import ArgusConfig, combine
 from argus._errors import ConfigError, DetectionError, WatcherStateError
+from argus._graphs import instrument
 from argus._invocation import Conversation, Invocation, print_notice
 from argus._langgraph.version import complaint
-from argus._graphs import instrument
 from argus._trace import Trace
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import pathlib
+import os
 import types
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -68,7 +68,6 @@ class Layout:
         self.ephemeral: set[str] = set()
         self.nodes: dict[str, Node] = {}
         self.native: _native.Graph | None = None
-        self._defined_at = origin.caller()
         # With no builder: the graphs that its entrypoint is seen to call.
         self.called_graphs: list[Layout] = []
         if builder is None:
@@ -134,8 +133,8 @@ class Layout:
         """The file that defines the graph, and its first node: `support.triage`."""
         first = next(iter(self.nodes.values()), None)
         places = (node.location for node in self.nodes.values() if node.location)
-        place = next(places, None) or self._defined_at or "graph:"
-        stem = pathlib.PurePath(place.rpartition(":")[0]).stem.strip("<>")
+        place = next(places, None) or origin.caller() or "graph:"
+        stem = os.path.splitext(os.path.basename(place.rpartition(":")[0]))[0].strip("<>")
         # A notebook's cells are files with a new number each time.
         return ".".join(
             filter(None, ["notebook" if stem.isdigit() else stem, first.name if first else None])

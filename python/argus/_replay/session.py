@@ -21,8 +21,8 @@ from langgraph.types import Command
 from argus import _http, _native
 from argus._config import ArgusConfig, combine
 from argus._errors import ReplayError
-from argus._invocation import REPLAYED_OPTIONS, Conversation, Invocation
 from argus._graphs import instrument
+from argus._invocation import REPLAYED_OPTIONS, Conversation, Invocation
 from argus._langgraph.layout import Layout
 from argus._replay.handover import checks_of
 from argus._replay.pauses import Pauses, Whereabouts
