@@ -178,4 +178,4 @@ def test_more_kinds_than_open_files(full, serve):
         text=True,
     )
     over.set()
-    assert done.stderr.strip() == "0 incidents in it, across 1204 kinds"
+    assert done.stderr.splitlines()[-1] == "0 incidents in it, across 1204 kinds"

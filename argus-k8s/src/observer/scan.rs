@@ -36,12 +36,15 @@ impl Scan {
             return Ok(None);
         }
         observer.settle(&mut progress).await?;
+        // A missing Secret's period begins with the answer, and must end before the deadline.
+        observer.check_secrets().await;
         let patience = observer.sustain.min(Duration::from_secs(86_400)) + Duration::from_secs(1);
         let deadline = *self.deadline.get_or_insert(Instant::now() + patience);
         loop {
+            // A report can be slow, and only one that began after the deadline is the last.
+            let left = deadline.saturating_duration_since(Instant::now());
             let mut report = observer.report().await;
             observer.require_sight()?;
-            let left = deadline.saturating_duration_since(Instant::now());
             let is_asked =
                 |subject: &Subject| self.focus.is_empty() || self.focus.contains(subject);
             let waiting = observer.undecided.iter().filter(|subject| is_asked(subject)).count();
