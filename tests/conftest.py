@@ -10,12 +10,31 @@ import argus
 from argus import _log, _watcher
 from scripted import Server
 from services import HERE, Argus, output, program
+from services.kube import GIVEN
 
 PROVIDERS = ("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API", "GOOGLE_GEMINI_")
 
+# The tests of a group run in turn in one process, which starts a cluster of its own for them.
+CLUSTER_GROUPS = {
+    "test_applying": "fixes",
+    "test_endings": "fixes",
+    "test_screen": "fixes",
+    "test_walkthrough": "fixes",
+    "test_routes": "routes",
+    "test_chart_server": "routes",
+    "test_hub": "routes",
+}
 
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if "cluster" in item.fixturenames:
+            group = None if GIVEN else CLUSTER_GROUPS.get(item.path.stem)
+            item.add_marker(pytest.mark.xdist_group(group or "cluster"))
+        elif item.path.stem == "test_plugins":
+            # Their builds share a folder.
+            item.add_marker(pytest.mark.xdist_group("plugins"))
         if {"cluster", "browse", "postgres"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
