@@ -36,14 +36,14 @@ class Node:
     writes: set[str]
 
 
-_Study = tuple[str | None, Facts, Reach | None]
+_Study = tuple[str | None, Facts]
 # By code and file. Many programs build their graph anew for each request.
 _studied: dict[tuple[types.CodeType, str], _Study] = {}
 _MOST_STUDIED = 4096
 
 
 def _study(runnable: object) -> _Study:
-    """Where a node's function is, what it does with the state, and what code it leads to."""
+    """Where a node's function is, and what it does with the state."""
     outer = origin.outermost_function_of(runnable)
     key = None
     # A closure, a method or a decorator may lead to other code each time.
@@ -52,7 +52,7 @@ def _study(runnable: object) -> _Study:
         if known := _studied.get(key):
             return known
     location = source.location_of(origin.function_of(runnable))
-    study = location, source.facts_of(runnable), reach_of(runnable)
+    study = location, source.facts_of(runnable)
     if key is not None:
         if len(_studied) >= _MOST_STUDIED:
             _studied.clear()
@@ -97,7 +97,7 @@ class Layout:
     def _describe(self, name: str, spec: Any, branches: Mapping[str, Any], inner: Any) -> Node:
         runnable = spec and spec.runnable
         routers = [branch.path for branch in branches.values()]
-        location, facts, reach = _study(runnable)
+        location, facts = _study(runnable)
         if location is None and routers:
             location = source.location_of(origin.function_of(routers[0]))
         following: list[str] | None = None
@@ -118,7 +118,7 @@ class Layout:
             is_subgraph=is_subgraph,
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},
             subgraphs=[_layout_of(app) for app in inner or ([runnable] if is_subgraph else [])],
-            reach=reach,
+            reach=reach_of(runnable),
             writes=facts.writes,
         )
 
