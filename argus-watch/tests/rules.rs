@@ -16,13 +16,14 @@
 //! `N* LINE` repeats a line, with `#` as its number. `<N*TEXT>` repeats a text.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
 use argus_core::{
     Call, CallKind, Event, Failure, Message, Part, Role, Run, Status, Transcript, Value,
 };
-use argus_watch::{Options, Watch};
+use argus_watch::{Options, Roster, Watch, detect};
 
 #[derive(Default)]
 struct Teller {
@@ -143,12 +144,23 @@ fn judged(lines: &str) -> Run {
     Watch::new(Options::default()).unwrap().analyse(transcript)
 }
 
+fn alarms_once_stored(run: &Run) -> BTreeSet<String> {
+    let stored: Run = serde_json::from_str(&serde_json::to_string(run).unwrap()).unwrap();
+    let found = detect(&Roster::agent_detectors(&Options::default()), &stored);
+    found.into_iter().filter(|it| it.fires()).map(|it| it.kind).collect()
+}
+
 fn check(rule: &str, cases: &str) {
     let mut report = String::new();
     let mut wrong = Vec::new();
     for case in cases.trim().split("\n\n") {
         let (title, lines) = case.split_once('\n').unwrap();
-        let run = judged(lines).summary;
+        let whole = judged(lines);
+        let again = alarms_once_stored(&whole);
+        let run = whole.summary;
+        if BTreeSet::from_iter(run.alarms().map(|alarm| alarm.kind.clone())) != again {
+            wrong.push(format!("{title}, once stored: {again:?}"));
+        }
         let alarms: Vec<&str> =
             run.alarms().map(|alarm| &*alarm.kind).filter(|kind| *kind != "crash").collect();
         if alarms != title.starts_with("bad:").then_some(rule).as_slice() {
