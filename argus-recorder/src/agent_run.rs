@@ -23,6 +23,8 @@ pub struct AgentRun {
     /// Each call is taken to have lasted since the one before it ended.
     last_event_at: Timestamp,
     last_reply: Option<Message>,
+    /// Why the last call of a model failed, if it did.
+    last_error: Option<Failure>,
     /// The ids of the last reply's calls that have been recorded.
     answered: Vec<String>,
 }
@@ -42,14 +44,15 @@ impl AgentRun {
             writer,
             last_event_at,
             last_reply: None,
+            last_error: None,
             answered: Vec::new(),
         }
     }
 
     /// Records a call of a model, in the form of OpenAI's, Anthropic's, Gemini's or Bedrock's API.
-    /// For a streamed reply, `response` is the list of its chunks.
+    /// For a streamed reply, `response` is the list of its chunks. A text is read as a body.
     pub fn model(&mut self, request: &impl Serialize, response: &impl Serialize) {
-        let body = serde_json::to_vec(response).unwrap_or_default();
+        let body = body_of(response);
         self.add_model_call(request, Response::read(Some(200), Body::plain(&body), None));
     }
 
@@ -94,9 +97,13 @@ impl AgentRun {
         self.recording.as_ref().is_some_and(Recording::should_halt)
     }
 
-    /// Ends the run, and has it stored on the recorder's own thread.
+    /// Ends the run, and has it stored on the recorder's own thread. It has failed if its last
+    /// call of a model did.
     pub fn finish(mut self) -> Saving {
-        let mut ending = Ending::new(Status::Completed);
+        let error = self.last_error.take();
+        let mut ending =
+            Ending::new(if error.is_some() { Status::Failed } else { Status::Completed });
+        ending.error = error;
         ending.output = self.last_reply.as_ref().map(Message::text).unwrap_or_default();
         self.end(ending)
     }
@@ -114,7 +121,7 @@ impl AgentRun {
     }
 
     fn add_model_call(&mut self, request: &impl Serialize, response: Response) {
-        let body = serde_json::to_vec(request).unwrap_or_default();
+        let body = body_of(request);
         // The reader goes by the body, once a path has told it that this is for a model.
         let request = Request::read("/v1/chat/completions", Body::plain(&body));
         let Some(recording) = &mut self.recording else { return };
@@ -138,6 +145,7 @@ impl AgentRun {
         call.usage = response.usage;
         call.error = response.error;
         let status = if call.error.is_some() { Status::Failed } else { Status::Completed };
+        self.last_error.clone_from(&call.error);
         self.last_reply.clone_from(&response.reply);
         self.answered.clear();
         self.add(call, response.reply, status);
@@ -194,4 +202,9 @@ fn failure_of<E: Display + ?Sized>(error: &E) -> Failure {
     let path = std::any::type_name::<E>().split('<').next().unwrap_or_default();
     let name = path.rsplit("::").next().filter(|it| it.ends_with("Error")).unwrap_or("Error");
     Failure::new(name, error.to_string())
+}
+
+fn body_of(message: &impl Serialize) -> Vec<u8> {
+    let json = serde_json::to_vec(message).unwrap_or_default();
+    serde_json::from_slice::<String>(&json).map_or(json, String::into_bytes)
 }

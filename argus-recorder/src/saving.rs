@@ -15,7 +15,8 @@ use crate::Error;
 type Job = (Run, oneshot::Sender<Result<Run, Error>>);
 
 /// A run on its way to the store. Await it or [`wait`](Self::wait) for it, to have the judged and
-/// redacted run or the reason why it was lost. It is stored either way.
+/// redacted run or the reason why it was lost. If it is dropped, the run is still stored, and a
+/// loss is reported through `tracing`.
 pub struct Saving(oneshot::Receiver<Result<Run, Error>>);
 
 impl Future for Saving {
@@ -59,7 +60,9 @@ impl Writer {
         let mut place = Place::new(options)?;
         let work = move || {
             for (mut run, answer) in waiting {
-                let _ = answer.send(place.save(&mut run).map(|()| run));
+                if let Err(Err(error)) = answer.send(place.save(&mut run).map(|()| run)) {
+                    tracing::warn!("argus lost a run: {error}");
+                }
             }
         };
         let thread = thread::Builder::new().name("argus-recorder".to_owned()).spawn(work);

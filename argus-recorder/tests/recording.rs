@@ -1,7 +1,9 @@
 //! What a program in Rust gets stored, with the least that it can say.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
-use argus_recorder::argus_core::{Ending, Severity, Status, Step, Timestamp, Value};
+use argus_recorder::argus_core::{
+    Detector, Ending, Linked, Probe, Rule, Severity, Status, Step, Subject, Timestamp, Value,
+};
 use argus_recorder::argus_store::Store;
 use argus_recorder::argus_watch::Watch;
 use argus_recorder::{AgentRun, Options, Recorder, Run};
@@ -79,4 +81,37 @@ fn steps_need_no_numbers_ids_or_start_times() {
         (run.summary.id.len(), run.summary.detections[0].severity),
         (32, Severity::Critical)
     );
+}
+
+#[test]
+fn a_run_whose_last_call_of_the_model_failed_is_not_clean() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut run = Recorder::with(options(&folder), &[]).unwrap().start("it");
+    let request = r#"{"model": "small", "messages": [{"role": "user", "content": "Go."}]}"#;
+    run.model(&request, &r#"{"type": "error", "error": {"type": "busy", "message": "Later."}}"#);
+    let run = run.finish().wait().unwrap();
+    assert!(run.summary.is_failing() && run.summary.unread.is_empty());
+    assert_eq!(run.error.unwrap().class, "busy");
+}
+
+#[test]
+#[allow(clippy::panic, reason = "it is what is tested")]
+fn a_linked_plugin_that_panics_leaves_the_agent_running() {
+    struct Fragile;
+
+    impl Detector for Fragile {
+        fn rules(&self) -> &[Rule] {
+            &[]
+        }
+
+        fn start(&self, _: &Subject) -> Box<dyn Probe> {
+            argus_recorder::argus_core::probe(|_, _, _| panic!("broken"))
+        }
+    }
+
+    let plugin = Linked { name: "fragile", version: "1", create: |_| Ok(vec![Box::new(Fragile)]) };
+    let folder = tempfile::tempdir().unwrap();
+    let run = looping(&Recorder::with(options(&folder), &[plugin]).unwrap());
+    let kinds: Vec<_> = run.findings().iter().map(|it| &*it.kind).collect();
+    assert_eq!(kinds, ["fragile/panicked", "repeated_call"]);
 }

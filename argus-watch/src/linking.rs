@@ -1,8 +1,11 @@
 //! Plugins that are linked into the program, under the same names as when they are loaded.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use argus_core::{Detector, Finding, Linked, Probe, Rule, Signals, Sink, Subject, Timestamp};
+use argus_core::{
+    Category, Detector, Finding, Linked, Probe, Rule, Severity, Signals, Sink, Subject, Timestamp,
+};
 
 use crate::{Options, OptionsError};
 
@@ -19,7 +22,7 @@ pub(crate) fn detectors(
         rules
             .iter_mut()
             .for_each(|rule| rule.kind = format!("{}/{}", plugin.name, rule.kind).into());
-        Box::new(Named { inner, rules: rules.into(), version: plugin.version }) as _
+        Box::new(Named { inner, rules: rules.into(), plugin: *plugin }) as _
     };
     Ok(made.into_iter().map(named).collect())
 }
@@ -27,7 +30,7 @@ pub(crate) fn detectors(
 struct Named {
     inner: Box<dyn Detector>,
     rules: Arc<[Rule]>,
-    version: &'static str,
+    plugin: Linked,
 }
 
 impl Detector for Named {
@@ -40,13 +43,28 @@ impl Detector for Named {
     }
 
     fn start(&self, subject: &Subject) -> Box<dyn Probe> {
-        let mut inner = self.inner.start(subject);
+        let mut inner = catch_unwind(AssertUnwindSafe(|| self.inner.start(subject))).ok();
+        let mut is_noted = false;
         let rules = self.rules.clone();
-        let version = self.version;
+        let Linked { name, version, .. } = self.plugin;
         argus_core::probe(move |now, signal, sink| {
-            inner.observe(now, signal, &mut Naming { rules: &rules, version, sink });
+            let mut naming = Naming { rules: &rules, version, sink };
+            inner.take_if(|probe| {
+                catch_unwind(AssertUnwindSafe(|| probe.observe(now, signal, &mut naming))).is_err()
+            });
+            if inner.is_none() && !std::mem::replace(&mut is_noted, true) {
+                sink.raise(note_of_panic(name));
+            }
         })
     }
+}
+
+/// It is no alarm, since the run is not at fault.
+fn note_of_panic(name: &str) -> Finding {
+    let message = format!("the plugin `{name}` panicked, and was turned off for this run");
+    let mut note = Rule::new("", Category::Custom, "", "").finding(Severity::Info, message);
+    note.kind = format!("{name}/panicked");
+    note
 }
 
 struct Naming<'a> {
