@@ -107,7 +107,10 @@ def test_a_scan_obeys_the_file_and_a_trial_counts_labels():
     assert scanned["forensics"]["root_cause"]["tool"] == "drop_table"
     cli_json("label", "last", "pass")
     tried = cli("check", "--expect", "{call: drop_table, arguments: {name: {one_of: [b]}}}")
-    assert (tried.returncode, "1 caught: 0 had no alarm, and 1 labelled pass" in tried.stderr) == (
+    assert (
+        tried.returncode,
+        "0 had no alarm before, and 1 had the label pass" in tried.stderr,
+    ) == (
         1,
         True,
     )
@@ -121,6 +124,9 @@ def test_a_scan_obeys_the_file_and_a_trial_counts_labels():
         ({"never": "refund", "at_most": 1}, "goes only with `graph`"),
         ({"call": "refund", "atmost": 1}, "unknown field `atmost`"),
         ({"call": "refund", "arguments": {"amount": {}}}, "needs `min`"),
+        ({"call": "refund", "arguments": {"amount": {"min": 5, "max": 0}}}, "above `max`"),
+        ({"never": "refund, verify"}, "one rule for each tool"),
+        ({"call": "refund", "at_most": "one"}, "at_most: invalid type"),
     ],
 )
 def test_a_rule_that_would_check_nothing_is_refused(rule, cause):
@@ -134,3 +140,11 @@ def test_a_rule_that_would_check_nothing_is_refused(rule, cause):
 def test_a_validator_with_the_wrong_arguments_is_refused_at_once(validator):
     with pytest.raises(argus.ConfigError, match="must take one argument"):
         argus.ArgusWatcher(chain(fine), validators={"fine": validator})
+
+
+@pytest.mark.parametrize(("who", "fires"), [("NO", False), ("DK", True)])
+def test_a_bare_word_in_yaml_is_no_boolean(who, fires):
+    rule = "{call: verify, arguments: {who: {one_of: [NO, SE]}}}"
+    Path("argus.yaml").write_text(f"halt: no\nrules: {{refusal: off}}\nexpect: [{rule}]\n")
+    found = run([asks(checks(who))]).detections
+    assert any(it.kind == "expectation" for it in found) == fires

@@ -215,3 +215,14 @@ def test_max_field_size_limits_what_is_stored_and_not_what_is_seen():
 def test_persist_state_off_writes_nothing(project):
     assert len(traced(chain(typo), persist_state=False).steps) == 1
     assert [path.name for path in project.iterdir()] == ["pyproject.toml"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("redact_keys: [*_pin]", "in quotes"), ("#" * 2**20 + "\n", "larger than 1 MB")],
+    ids=["glob", "size"],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(project, content, message):
+    (project / "argus.yaml").write_text(content)
+    with pytest.raises(argus.ConfigError, match=message):
+        argus.ArgusConfig()

@@ -22,8 +22,7 @@ impl TryFrom<Json> for Level {
 
     fn try_from(written: Json) -> Result<Self, String> {
         match written.to_string().trim_matches('"').trim().to_lowercase().as_str() {
-            // YAML reads a bare `off` as false.
-            "off" | "false" => Ok(Self(None)),
+            "off" | "false" | "no" => Ok(Self(None)),
             "info" => Ok(Self(Some(Severity::Info))),
             "warning" => Ok(Self(Some(Severity::Warning))),
             "critical" => Ok(Self(Some(Severity::Critical))),

@@ -61,7 +61,15 @@ impl TryFrom<Written> for Expectation {
         let has_demand =
             rule.before.is_some() || rule.at_most.is_some() || !rule.arguments.is_empty();
         let is_open = |it: &Bounds| it.min.is_none() && it.max.is_none() && it.one_of.is_none();
+        let is_reversed = |it: &Bounds| it.min.zip(it.max).is_some_and(|(min, max)| min > max);
+        let is_list =
+            |name: &Glob| name.to_string().contains(',') && !name.to_string().contains('{');
+        let has_list = [&rule.never, &rule.call, &rule.before].into_iter().flatten().any(is_list);
         match (&rule.never, &rule.call) {
+            _ if has_list => {
+                Err("write one rule for each tool, or a glob such as \"{drop,delete}_*\"")
+            }
+            _ if rule.arguments.values().any(is_reversed) => Err("`min` is above `max`"),
             (None, None) => Err("a rule needs `call` or `never`"),
             (Some(_), call) if has_demand || call.is_some() => {
                 Err("`never` goes only with `graph`")
@@ -107,6 +115,9 @@ impl Bounds {
     fn allows(&self, choice: &Value) -> bool {
         let is_it = |allowed: &Json| match allowed.as_f64() {
             Some(allowed) => number(choice) == Some(allowed),
+            None if choice.as_f64().is_some() => {
+                allowed.as_str().and_then(|text| text.parse().ok()) == choice.as_f64()
+            }
             None => serde_json::to_value(choice).is_ok_and(|choice| choice == *allowed),
         };
         self.one_of.as_ref().is_none_or(|allowed| allowed.iter().any(is_it))

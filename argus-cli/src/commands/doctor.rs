@@ -34,6 +34,8 @@ pub(super) fn run(context: &Context, out: &mut Terminal) -> Result<Exit> {
 
 fn options(context: &Context) -> Result<String> {
     let options = context.options()?;
+    let is_misnamed = context.sources.project_root().join("argus.yml").exists();
+    ensure!(!is_misnamed, "argus.yml is not read; name it argus.yaml");
     let file = context
         .sources
         .file_path()

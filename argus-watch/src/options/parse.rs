@@ -8,6 +8,11 @@ use super::Investigate;
 
 type Parsed<T> = Result<T, String>;
 
+/// Only `true` and `false` are booleans, so that `NO` can be a country.
+pub(super) fn yaml(text: &str) -> Result<Json, serde_saphyr::Error> {
+    serde_saphyr::from_str_with_options(text, serde_saphyr::options! { strict_booleans: true })
+}
+
 pub(super) fn flag(value: &Json) -> Parsed<bool> {
     let written =
         value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
@@ -103,8 +108,8 @@ pub(super) fn globs(value: &Json) -> Parsed<Vec<String>> {
 /// Nested data. As text it is YAML or JSON.
 pub(super) fn structure<T: DeserializeOwned>(expected: &str) -> impl Fn(&Json) -> Parsed<T> {
     move |value| {
-        let written = value.as_str().and_then(|text| serde_saphyr::from_str(text).ok());
-        serde_json::from_value(written.unwrap_or_else(|| value.clone()))
+        let written = value.as_str().and_then(|text| yaml(text).ok());
+        serde_path_to_error::deserialize(written.as_ref().unwrap_or(value))
             .map_err(|error| format!("{expected} ({error})"))
     }
 }

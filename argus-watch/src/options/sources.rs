@@ -7,6 +7,7 @@ use super::OptionsError;
 
 const FILE: &str = "argus.yaml";
 const PREFIX: &str = "ARGUS_";
+const LARGEST_FILE: u64 = 1 << 20;
 
 /// Where options come from.
 #[derive(Clone, Debug, Default)]
@@ -100,12 +101,22 @@ fn anchored(base: &Path, place: &str) -> String {
 /// Reads a YAML file of `option: value` lines.
 pub fn read_yaml(path: &Path) -> Result<Map<String, Json>, OptionsError> {
     let failed = |cause: String| OptionsError::File { path: path.to_owned(), cause };
+    if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
+        return Err(failed("it is larger than 1 MB".to_owned()));
+    }
     let text = std::fs::read_to_string(path).map_err(|error| failed(error.to_string()))?;
     // The parser's later lines quote the file, which may hold a password.
     let first_line = |error: serde_saphyr::Error| {
-        error.to_string().lines().next().unwrap_or("").replace("error: ", "")
+        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let advice = match error.without_snippet() {
+            serde_saphyr::Error::UnknownAnchor { .. } => {
+                "; put a glob that starts with * in quotes"
+            }
+            _ => "",
+        };
+        message.lines().next().unwrap_or("").replace("error: ", "") + advice
     };
-    match serde_saphyr::from_str(&text).map_err(|error| failed(first_line(error)))? {
+    match super::parse::yaml(&text).map_err(|error| failed(first_line(error)))? {
         Json::Object(settings) => Ok(settings),
         Json::Null => Ok(Map::new()),
         _ => Err(failed("expected lines of `option: value`".to_owned())),

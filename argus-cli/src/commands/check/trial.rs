@@ -62,7 +62,7 @@ pub(crate) fn run(
     }
     std::io::Write::flush(out)?;
     remark(&format!(
-        "{} tried, {caught} caught: {unflagged} had no alarm, and {passed} labelled pass",
+        "{} tried, {caught} caught; of those, {unflagged} had no alarm before, and {passed} had the label pass",
         count(ids.len() as u64, "run")
     ));
     Ok(if caught > 0 { Exit::Findings } else { Exit::Clean })
