@@ -121,6 +121,7 @@ def test_yaml_as_editors_save_it_and_a_secret_is_skipped(full, encoding):
     [
         ('{"kind": "Secret",\n"data": "hunter2', "breaks off"),
         ("data: [hunter2\nkind: }", "neither JSON nor YAML"),
+        ("apiVersion: v1\nitems:\n- kind: Pod\n", "cut off"),
         ("", "holds no object"),
         (json.dumps(workload()), "holds no object as a cluster gives it"),
         ('{"argus": {"snapshot": 2}}', "upgrade Argus"),

@@ -15,7 +15,12 @@ pub(crate) fn digest_of(value: &impl Serialize) -> String {
 }
 
 pub(crate) fn plan_digest(proposal: &Proposal) -> String {
-    digest_of(&proposal_v1(proposal))[..32].to_owned()
+    let covered = proposal_v1(proposal);
+    let digest = match proposal.deletes_stuck_pods {
+        true => digest_of(&(covered, "deletes_stuck_pods")),
+        false => digest_of(&covered),
+    };
+    digest[..32].to_owned()
 }
 
 pub(crate) fn audit_hash(seq: u64, entry: &AuditEntry, previous: &str) -> String {
@@ -26,7 +31,7 @@ pub(crate) fn audit_hash(seq: u64, entry: &AuditEntry, previous: &str) -> String
 }
 
 fn proposal_v1(proposal: &Proposal) -> (&str, String, PlanV1<'_>, Option<SourceV1<'_>>) {
-    let Proposal { digest: _, summary, route, plan, source } = proposal;
+    let Proposal { digest: _, summary, route, plan, source, deletes_stuck_pods: _ } = proposal;
     let source = source.as_ref().map(|source| {
         let crate::SourceEdit { repository, branch, path, document, changes, diff, overlays } =
             source;

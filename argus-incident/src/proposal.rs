@@ -90,14 +90,29 @@ pub struct Proposal {
     pub plan: Plan,
     /// The change to the repository, for a pull request.
     pub source: Option<SourceEdit>,
+    /// Whether the pods that a StatefulSet would wait on for ever are deleted after the change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deletes_stuck_pods: bool,
 }
 
 impl Proposal {
     /// Seals a plan under its digest.
     pub fn new(summary: String, route: Route, plan: Plan, source: Option<SourceEdit>) -> Self {
-        let mut proposal = Self { digest: String::new(), summary, route, plan, source };
-        proposal.digest = plan_digest(&proposal);
-        proposal
+        Self { digest: String::new(), summary, route, plan, source, deletes_stuck_pods: false }
+            .sealed()
+    }
+
+    /// The same, with [`Proposal::deletes_stuck_pods`], which its summary then says.
+    #[must_use]
+    pub fn deleting_stuck_pods(mut self) -> Self {
+        self.summary += " Then delete its pods that are not ready and have another template.";
+        self.deletes_stuck_pods = true;
+        self.sealed()
+    }
+
+    fn sealed(mut self) -> Self {
+        self.digest = plan_digest(&self);
+        self
     }
 
     /// Whether its digest is that of its content.

@@ -87,6 +87,10 @@ impl Contents {
             self.snapshot = Some(serde_json::from_value(about)?);
         }
         let text = |key: &str| document[key].as_str().map(str::to_owned);
+        // kubectl writes a list's kind after its items.
+        if document["items"].is_array() && text("apiVersion").is_some() && text("kind").is_none() {
+            return Err("its list has no `kind`, so it seems to be cut off; dump it again".into());
+        }
         let Some((api_version, kind)) = text("apiVersion").zip(text("kind")) else { return Ok(()) };
         let Some(each) = kind.strip_suffix("List").filter(|_| document.get("items").is_some())
         else {

@@ -29,12 +29,15 @@ impl Observer {
         };
         let adviser =
             Adviser { world, redactor, elsewhere, sources, repositories: &options.repositories };
-        let (mut groups, unwell) = group(self.probes.findings(), &scene);
-        groups.retain(|group| !self.is_ignored(group) && !self.is_being_removed(group));
+        let (groups, unwell) = group(self.probes.findings(), &scene);
+        let (left_out, groups): (Vec<_>, Vec<_>) = groups
+            .into_iter()
+            .partition(|group| self.is_ignored(group) || self.is_being_removed(group));
         let mut faults = Vec::new();
         let mut menus = std::collections::BTreeMap::new();
         let mut wanted = BTreeSet::new();
-        let mut explained = BTreeSet::new();
+        let cases_left_out = left_out.iter().flat_map(|group| &group.cases);
+        let mut explained: BTreeSet<_> = cases_left_out.map(|case| &case.holder.subject).collect();
         let mut standing = Vec::new();
         let mut incomplete = Vec::new();
         for group in &groups {

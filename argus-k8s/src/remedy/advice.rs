@@ -4,7 +4,7 @@ use argus_core::{Plan, Subject, Value};
 use argus_incident::{Proposal, Recommendation, Reconciler, Route};
 use argus_watch::{Redactor, Repository};
 
-use super::plan::{AND_STUCK_PODS, REPLACE_POD};
+use super::plan::REPLACE_POD;
 use super::route::{Routing, decide};
 use crate::cache::{Item, World};
 use crate::diagnosis::{Diagnosis, is_held_back};
@@ -81,7 +81,7 @@ impl Adviser<'_> {
         holder: &Item,
         routing: &Routing,
     ) -> Result<(Proposal, Option<String>), Option<String>> {
-        let (plan, mut summary) = action
+        let (plan, summary) = action
             .plan(&holder.subject, self.world)
             .map_err(|error| Some(capitalised(&format!("{error}."))))?;
         if !self.is_fit_to_show(&plan, holder) {
@@ -113,14 +113,12 @@ impl Adviser<'_> {
         // A StatefulSet waits for a broken pod to become ready, whatever its template now says.
         let has_new_template =
             plan.changes.iter().any(|change| change.field.starts_with("spec.template"));
-        if plan.target.kind == "StatefulSet"
+        let has_stuck_pods = plan.target.kind == "StatefulSet"
             && has_new_template
             && route.writes_in_place()
-            && !is_held_back(&holder.body())
-        {
-            summary += AND_STUCK_PODS;
-        }
-        Ok((Proposal::new(summary, route, plan, source), caveat))
+            && !is_held_back(&holder.body());
+        let proposal = Proposal::new(summary, route, plan, source);
+        Ok((if has_stuck_pods { proposal.deleting_stuck_pods() } else { proposal }, caveat))
     }
 
     /// A plan is stored and shown whole, so it cannot be redacted.

@@ -6,7 +6,7 @@ use argus_core::{Plan, Remediation, Subject, Value, WriteOutcome};
 use argus_incident::Approved;
 use serde_json::json;
 
-use super::plan::{AND_STUCK_PODS, REPLACE_POD};
+use super::plan::REPLACE_POD;
 use crate::action::is_editable;
 use crate::cache::version_of;
 use crate::heuristics::{Fields, is_equivalent, path};
@@ -123,7 +123,7 @@ impl Observer {
     pub(super) async fn delete_stuck_pods(&self, approved: &Approved) -> Result<(), ClusterError> {
         let proposal = approved.proposal();
         let cluster = self.connection()?;
-        if !proposal.summary.ends_with(AND_STUCK_PODS) {
+        if !proposal.deletes_stuck_pods {
             return Ok(());
         }
         let mut set = self.read_target(&proposal.plan).await?;

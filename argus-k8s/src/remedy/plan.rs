@@ -10,9 +10,6 @@ use crate::heuristics::Fields;
 use crate::heuristics::path::{self, short};
 
 pub(super) const REPLACE_POD: &str = "replace_pod";
-/// A plan that ends in this sentence may do what it says. The summary is part of what is signed.
-pub(super) const AND_STUCK_PODS: &str =
-    " Then delete its pods that are not ready and have another template.";
 
 impl Action {
     /// The plan for `holder` as it is now, and a sentence that says what it does.
