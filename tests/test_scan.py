@@ -191,3 +191,9 @@ def test_a_finding_names_its_transcript_and_a_lost_upload_is_trouble(serve):
     done = cli("scan", "monday.json", "--store", gone.url)
     assert done.returncode == 2 and "were not stored" in done.stderr
     assert "http://" in cli("runs", "--store", "localhost:4318").stderr
+
+
+def test_a_mistake_in_an_indented_document_is_named_by_its_line():
+    Path("chat.json").write_text('\n{\n  "messages": [\n    {"role": "user"},\n  ]\n}\n')
+    done = cli("scan", "chat.json")
+    assert (done.returncode, "wrong at line 5: trailing comma" in done.stderr) == (2, True)

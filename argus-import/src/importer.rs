@@ -101,6 +101,7 @@ fn dispatch_records(
 ) -> Result<(), ImportError> {
     let mut count = 0;
     let mut is_lines = false;
+    let mut broken_document = None;
     while let Some(piece) = records.next(is_lines)? {
         // In a file of lines, the last may be still being written.
         let is_being_written = is_lines && records.is_one_line();
@@ -142,6 +143,11 @@ fn dispatch_records(
                 {
                     return Err(ImportError::Json(error));
                 }
+                if records.bytes.starts_with(b"{") && error.line() > 1 {
+                    let line = line + error.line() as u64 - 1;
+                    broken_document
+                        .get_or_insert(ImportError::Syntax { line, cause: cause(&error) });
+                }
                 output.skip_line(format!("line {line} is not JSON: {}", cause(&error)));
                 swallowed.iter().for_each(|record| take(record, line + 1, dispatcher, output));
             }
@@ -155,7 +161,7 @@ fn dispatch_records(
     match (dispatcher.has_format(), count + output.reading.bad_lines.len()) {
         (true, _) => Ok(()),
         (false, 0) => Err(ImportError::Empty),
-        (false, _) => Err(ImportError::UnknownFormat),
+        (false, _) => Err(broken_document.unwrap_or(ImportError::UnknownFormat)),
     }
 }
 

@@ -36,6 +36,14 @@ pub enum ImportError {
     /// It is no log or trace that Argus knows.
     #[error("it is in no known format; Argus reads {}", logs::format_names())]
     UnknownFormat,
+    /// It is a JSON document with a mistake, so its format cannot be told.
+    #[error("its JSON is wrong at line {line}: {cause}")]
+    Syntax {
+        /// Counted from 1.
+        line: u64,
+        /// What the parser found there.
+        cause: String,
+    },
     /// It has nothing in it.
     #[error("it is empty")]
     Empty,

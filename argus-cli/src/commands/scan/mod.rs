@@ -132,7 +132,11 @@ fn troubles_of(file: &File, outcome: Result<Reading, ImportError>) -> Option<Vec
             bad_lines.extend((more > 0).then(|| format!("{more} more lines were skipped")));
             Some(bad_lines)
         }
-        Err(ImportError::UnknownFormat | ImportError::Empty) if !file.is_named => None,
+        Err(ImportError::UnknownFormat | ImportError::Syntax { .. } | ImportError::Empty)
+            if !file.is_named =>
+        {
+            None
+        }
         // Its first line is still being written.
         Err(ImportError::Json(error)) if has_lines && error.is_eof() && !file.is_named => None,
         Err(error) => Some(vec![error.to_string()]),
