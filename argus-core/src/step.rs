@@ -139,6 +139,16 @@ impl Failure {
         Self { class: class.into(), message: message.into(), traceback: Vec::new() }
     }
 
+    /// A response with an error's status.
+    pub fn of_response(status: u16, message: impl Into<String>) -> Self {
+        Self::new(format!("HTTP {status}"), message)
+    }
+
+    /// The status, if it was made by [`Failure::of_response`].
+    pub fn http_status(&self) -> Option<u16> {
+        self.class.strip_prefix("HTTP ")?.parse().ok()
+    }
+
     /// Its class, unless that says nothing. Some sources name the class only in the message.
     pub fn specific_class(&self) -> Option<&str> {
         let is_specific =

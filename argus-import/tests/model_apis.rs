@@ -149,6 +149,8 @@ fn a_chat_stream_may_hold_speech_or_blocks() {
     assert_eq!(parts([speech.clone(), speech]), [Part::Media { kind: "audio".into() }]);
     let blocks = json!({"content": [{"type": "text", "text": "Aisle"}]});
     assert_eq!(parts([blocks, json!({"content": " 4."})]), [Part::text("Aisle 4.")]);
+    let thought = json!({"content": [{"type": "thinking", "thinking": [{"text": "Hm."}]}]});
+    assert_eq!(parts([thought.clone(), thought]), [Part::Reasoning { text: "Hm.Hm.".into() }]);
 }
 
 #[test]

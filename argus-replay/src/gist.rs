@@ -3,7 +3,7 @@
 //! Punctuation does not count, since each framework writes data in its own way. Nor do ids and
 //! times, which are new in every run.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use argus_core::{Kind, Message, Part, Role, Value};
 use regex::Regex;
@@ -40,7 +40,7 @@ enum Token {
 pub(crate) struct Segment {
     /// For a result: the id of its call.
     pub(crate) call: Option<String>,
-    tokens: Vec<Token>,
+    tokens: Arc<[Token]>,
 }
 
 /// A recorded id or time, and the one that stands in its place now.
@@ -73,7 +73,7 @@ impl Segment {
                 None => word(&found[0]),
             });
         }
-        Self { call: None, tokens }
+        Self { call: None, tokens: tokens.into() }
     }
 
     /// Whether `sent` says what this recorded segment says, and under which new ids.
@@ -88,7 +88,7 @@ impl Segment {
             pattern.extend(segment.tokens.iter().cloned().chain([Token::Hidden]));
         }
         let texts = sent.iter().filter(|message| message.role != Role::System).map(Message::text);
-        glob(&pattern, &texts.flat_map(|text| Self::of(&text).tokens).collect::<Vec<_>>())
+        glob(&pattern, &texts.flat_map(|text| Self::of(&text).tokens.to_vec()).collect::<Vec<_>>())
     }
 }
 

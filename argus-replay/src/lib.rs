@@ -24,5 +24,5 @@ pub use argus_core;
 pub use argus_import;
 pub use case::{Case, CaseError};
 pub use replies::Reply;
-pub use script::{Answer, Played, Script, ToolResult, tells_of_another_tool};
+pub use script::{Answer, Played, Script, ToolResult};
 pub use verdict::{Inconclusive, blamed_tool, conclude, require_checks};

@@ -34,14 +34,6 @@ pub enum Answer {
     Unrecorded(String),
 }
 
-const NEW_RESULT: &str = "the model would be told a new result of";
-
-/// Whether `text` quotes an [`Answer::Unrecorded`] about the result of a tool other than `tool`.
-/// That answer comes back from a replayed Python process only as text.
-pub fn tells_of_another_tool(text: &str, tool: &str) -> bool {
-    text.contains(NEW_RESULT) && !text.contains(&format!("`{tool}`"))
-}
-
 /// A reply that was recorded.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -81,6 +73,8 @@ pub struct Script {
     messages: Vec<Message>,
     /// Those of each message.
     segments: Vec<Vec<Segment>>,
+    /// Those of the messages that have been sent, by digest. Each request repeats the earlier ones.
+    sent: BTreeMap<u64, Vec<Segment>>,
     cues: Vec<Cue>,
     /// By the message that asked for them.
     results: Vec<(u32, ToolResult)>,
@@ -120,6 +114,7 @@ impl Script {
         });
         Self {
             segments: run.messages.iter().map(segments).collect(),
+            sent: BTreeMap::new(),
             messages: run.messages.clone(),
             cues: own
                 .chain(earlier)
@@ -153,12 +148,17 @@ impl Script {
         if let Some(what) = request.unread {
             return Some(Answer::Unrecorded(format!("the program made {what}")));
         }
-        let said = |is_system: bool| -> Vec<Segment> {
-            let all = request.history.iter().filter(|it| (it.role == Role::System) == is_system);
-            all.flat_map(segments).collect()
-        };
-        let instructions = said(true);
-        let sent = said(false);
+        if bare.contains("/model/") && bare.contains("/invoke") && !request.is_anthropics {
+            let why = "a model that is not Anthropic's would be asked through InvokeModel";
+            return Some(Answer::Unrecorded(why.to_owned()));
+        }
+        let mut instructions = Vec::new();
+        let mut sent = Vec::new();
+        for message in &request.history {
+            let own = self.sent.entry(message.digest()).or_insert_with(|| segments(message));
+            let list = if message.role == Role::System { &mut instructions } else { &mut sent };
+            list.extend_from_slice(own);
+        }
         let fitting = self.waiting().filter_map(|(number, cue)| {
             let renamed = self.fit(cue, &request, &sent)?;
             Some((all_match(&self.said(cue, true), &instructions).is_none(), number, renamed))
@@ -229,8 +229,8 @@ impl Script {
         match sent.get(known).map(|segment| &segment.call) {
             _ if self.cues.is_empty() => "the run has no recorded reply of a model".to_owned(),
             Some(Some(call)) => match calls.find(|(id, ..)| id == call && !id.is_empty()) {
-                Some((_, tool, _)) => format!("{NEW_RESULT} `{tool}`"),
-                None => format!("{NEW_RESULT} a tool"),
+                Some((_, tool, _)) => format!("the model would be told a new result of `{tool}`"),
+                None => "the model would be told a new result of a tool".to_owned(),
             },
             Some(None) => "the model would be given a new message".to_owned(),
             None => "the model would be asked more often than it was".to_owned(),

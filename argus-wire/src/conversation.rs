@@ -132,15 +132,15 @@ impl Conversation {
         match &last.response.error {
             _ if self.is_in_flight() => FOR_REPLY,
             _ if last.awaits_tools() => FOR_TOOLS,
-            Some(error) if is_worth_retrying(&error.class) => BEFORE_RETRY,
+            Some(error) if is_worth_retrying(error) => BEFORE_RETRY,
             None if may_have_written_a_call => BEFORE_RETRY,
             _ => AFTER_ANSWER,
         }
     }
 }
 
-pub(crate) fn is_worth_retrying(class: &str) -> bool {
-    !class.starts_with("HTTP 4") || ["HTTP 408", "HTTP 409", "HTTP 429"].contains(&class)
+pub(crate) fn is_worth_retrying(error: &argus_core::Failure) -> bool {
+    error.http_status().is_none_or(|status| matches!(status, ..400 | 408 | 409 | 429 | 500..))
 }
 
 pub(crate) fn size_of_message(message: &Message) -> usize {

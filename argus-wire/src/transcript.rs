@@ -37,9 +37,7 @@ pub(crate) fn of(
     let ending = &mut transcript.ending;
     ending.error = last.and_then(|last| last.response.error.clone());
     ending.status = match end {
-        _ if ending.error.as_ref().is_some_and(|it| !is_worth_retrying(&it.class)) => {
-            Status::Failed
-        }
+        _ if ending.error.as_ref().is_some_and(|it| !is_worth_retrying(it)) => Status::Failed,
         // An agent that has answered is not undone by its program's being stopped.
         End::Cancelled if conversation.is_under_way() || is_cut_short => Status::Cancelled,
         _ if ending.error.is_some() => Status::Failed,
@@ -118,10 +116,11 @@ fn add_crash(transcript: &mut Transcript, last: Option<&ModelCall>, crash: &Cras
 pub(crate) fn is_raised_by(call: &ModelCall, crash: &Crash) -> bool {
     let said = &crash.failure.message;
     let Some(error) = &call.response.error else { return !call.response.is_whole };
-    let is_quoted = |status| {
-        said.contains(status) || !error.message.is_empty() && said.contains(&error.message)
+    let is_quoted = |status: u16| {
+        said.contains(&status.to_string())
+            || !error.message.is_empty() && said.contains(&error.message)
     };
-    error.class.strip_prefix("HTTP ").is_none_or(is_quoted)
+    error.http_status().is_none_or(is_quoted)
 }
 
 /// The position of the open tool call whose function the crash passed through.

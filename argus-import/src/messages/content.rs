@@ -26,7 +26,11 @@ fn common(block: &Value) -> Part {
         "refusal" => text(&["refusal", "content"]).map(|text| Part::Refusal { text }),
         "thinking" | "reasoning" | "redacted_thinking" | "reasoning_content" => {
             let text = text(&["thinking", "reasoning", "text", "content"]);
-            Some(Part::Reasoning { text: text.unwrap_or_else(|| "".into()) })
+            // Mistral's is a list of texts.
+            let pieces = block.at("thinking").items().filter_map(|piece| piece.get_str("text"));
+            Some(Part::Reasoning {
+                text: text.unwrap_or_else(|| pieces.collect::<String>().into()),
+            })
         }
         "blob" | "uri" => Some(media(block.get_str("modality").unwrap_or("file"))),
         _ => ["image", "audio", "video", "file", "document"].into_iter().find(is_media).map(media),

@@ -50,6 +50,8 @@ pub struct Request {
     pub has_stop_words: bool,
     /// Whether its body asks for a stream.
     pub is_streamed: bool,
+    /// Whether its body names a version of Anthropic's API, as it must through Bedrock.
+    pub is_anthropics: bool,
     /// What it is, if it is for a model and could not be read.
     pub unread: Option<String>,
 }
@@ -105,6 +107,7 @@ impl Request {
                 .or_else(|| optional_text(sent.at("conversation"), &["id"])),
             has_stop_words: STOP_WORDS.iter().any(|path| !sent.at(path).is_empty()),
             is_streamed: sent.at("stream").as_bool() == Some(true),
+            is_anthropics: sent.get("anthropic_version").is_some(),
             unread: None,
         }
     }

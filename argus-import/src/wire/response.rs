@@ -99,7 +99,7 @@ impl Response {
             .unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned().into());
         let body = body.item(0).unwrap_or(&body);
         let said = error_in(body).map_or_else(|| message_of(body), |error| error.message);
-        Self { error: Some(Failure::new(format!("HTTP {status}"), said)), ..Self::default() }
+        Self { error: Some(Failure::of_response(status, said)), ..Self::default() }
     }
 }
 

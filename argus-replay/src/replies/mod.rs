@@ -47,7 +47,7 @@ impl Said<'_> {
         let usual = if self.message.asks_for_tools() { own.with_calls } else { own.without_calls };
         let Some(recorded) = self.message.finish_reason.as_deref() else { return usual };
         match &*recorded.to_lowercase() {
-            _ if recorded == own.without_calls => recorded,
+            _ if [own.with_calls, own.without_calls].contains(&recorded) => recorded,
             "stop" | "end_turn" | "tool_call" | "tool_calls" | "tool-calls" | "tool_use" => usual,
             "length" | "max_tokens" | "max_output_tokens" => own.at_limit,
             _ => recorded,
@@ -93,7 +93,7 @@ pub(crate) fn refusal(error: &Failure) -> Reply {
     let body = json!({"type": "error", "error": {"type": "error", "message": error.message}});
     let mut reply = Reply { status: status.unwrap_or(500), ..whole(&body) };
     // The wire shows each attempt. A framework reports only the last, which the client gave up on.
-    reply.headers.push(match error.class.starts_with("HTTP ") {
+    reply.headers.push(match error.http_status().is_some() {
         true => ("retry-after-ms", "1"),
         false => ("x-should-retry", "false"),
     });
@@ -166,6 +166,9 @@ mod tests {
         // OpenAI ends a call with `stop` if the request chose the tool.
         let chosen = played("/v1/chat/completions", false, &call, "stop");
         assert_eq!(chosen.finish_reason.as_deref(), Some("stop"));
+        // A reason that does not fit its reply may be the very fault.
+        let faulty = played("/v1/chat/completions", false, &words, "tool_calls");
+        assert_eq!(faulty.finish_reason.as_deref(), Some("tool_calls"));
     }
 
     #[test]

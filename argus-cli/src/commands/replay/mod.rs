@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use argus_core::{CallKind, Role, Run, Status, Verdict};
-use argus_replay::{Case, tells_of_another_tool};
+use argus_replay::Case;
 use argus_watch::Program;
 use serde_json::{Map, Value as Json, json};
 
@@ -115,8 +115,10 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Terminal) -> Result<
         remark("argus: the instructions have changed, and the replies were given to the old ones");
     }
     let is_program = program.graph.is_none();
+    let has_stopped = outcome.unrecorded.is_some() || outcome.failure.is_some();
+    let tested = settings.tested_tool.as_deref().filter(|_| has_stopped);
     let mut run = judge(&original, outcome, status, is_program)
-        .map_err(|error| with_advice(error, &settings))?;
+        .map_err(|error| with_advice(error, &original, tested))?;
     match (case, file) {
         (Some(old), Some(file)) if args.record => {
             let last = run.calls().rfind(|call| call.kind == CallKind::Model);
@@ -229,11 +231,12 @@ fn judge(original: &Run, outcome: Outcome, status: ExitStatus, is_program: bool)
 }
 
 /// A case plays back every tool but the one that it tests, which fails for some tools.
-fn with_advice(error: anyhow::Error, settings: &Settings) -> anyhow::Error {
-    match &settings.tested_tool {
-        Some(tool) if tells_of_another_tool(&error.to_string(), tool) => anyhow!(
-            "{error}; if that tool is unchanged, it cannot be played back, so set the case's \
-             `tool` to null"
+fn with_advice(error: anyhow::Error, original: &Run, tested: Option<&str>) -> anyhow::Error {
+    let has_other = |tool| original.calls().any(|it| it.kind == CallKind::Tool && it.name != tool);
+    match tested {
+        Some(tool) if has_other(tool) => anyhow!(
+            "{error}; if a tool other than `{tool}` cannot be played back, set the case's `tool` \
+             to null"
         ),
         _ => error,
     }
