@@ -154,10 +154,11 @@ impl Store {
     /// Drops what the runs at `seqs` said, and leaves their numbers.
     pub(crate) fn forget_content(&self, seqs: &[u64]) -> Result<()> {
         let seqs = listed(seqs);
+        // Deleting from `unindexed_runs` waits for a search that is writing these runs' words.
         self.db.batch(&format!(
             "DELETE FROM runs WHERE seq IN ({seqs});
-             DELETE FROM run_words WHERE rowid IN ({seqs});
              DELETE FROM unindexed_runs WHERE seq IN ({seqs});
+             DELETE FROM run_words WHERE rowid IN ({seqs});
              DELETE FROM run_attributes WHERE seq IN ({seqs});
              UPDATE run_facts SET is_stored = 0 WHERE seq IN ({seqs});"
         ))

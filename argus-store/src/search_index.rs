@@ -53,6 +53,10 @@ impl Store {
                 }
                 Ok(())
             })?;
+            // Runs that keep arriving must not hold the search up.
+            if rows.len() < RUNS_AT_ONCE as usize {
+                return Ok(());
+            }
             done += rows.len();
             if done.is_multiple_of(TELL_EVERY) {
                 tracing::info!("preparing new runs for search: {done} so far");
