@@ -51,7 +51,8 @@ def detect_loop(
     workflow_type: str = "unknown",
 ) -> LoopDetectionResult:
     """Judge `snapshot` afresh, as the step after `history`."""
-    monitor, earlier = AgentVitals(config=config, workflow_type=workflow_type), list(history or ())
+    monitor = AgentVitals(config=config, workflow_type=workflow_type)
+    earlier = list(history or ())
     for step in earlier[:-1] if earlier[-1:] == [snapshot] else earlier:
         monitor._step_again(step)
     verdict = monitor._step_again(snapshot).to_dict()

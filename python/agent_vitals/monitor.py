@@ -43,7 +43,8 @@ class AgentVitals(_native.Monitor):
         framework: str | None = None,
     ) -> None:
         self._config = config or VitalsConfig.from_env()
-        self._workflow_type, self._adapter = workflow_type, adapter
+        self._workflow_type = workflow_type
+        self._adapter = adapter
         self._mission_id = _text(mission_id)
         self._exporters = [*(exporters or ()), *([_recorder()] if _recorder else [])]
         self._failing: set[int] = set()
@@ -56,7 +57,8 @@ class AgentVitals(_native.Monitor):
 
     def _begin_run(self, run_id: str | None) -> None:
         self._run_id = _text(run_id or uuid.uuid4())
-        thresholds, size = self._config._thresholds(self._workflow_type), self._config.history_size
+        thresholds = self._config._thresholds(self._workflow_type)
+        size = self._config.history_size
         self._begin(thresholds, self._mission_id, self._run_id, size, bool(self._exporters))
 
     @property

@@ -18,8 +18,11 @@ _numbers = itertools.count()
 
 class Block:
     def __init__(self, name: str, thread_id: str | None, metadata: Mapping[str, object]) -> None:
-        self.name, self.thread_id, self.metadata = name, thread_id, metadata
-        self.number, self.started_at = next(_numbers), time.time()
+        self.name = name
+        self.thread_id = thread_id
+        self.metadata = metadata
+        self.number = next(_numbers)
+        self.started_at = time.time()
         self.is_open = True
         self._lock = threading.RLock()
         # The run, once a graph has begun it, and whether a graph is being recorded into it now.

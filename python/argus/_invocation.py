@@ -100,7 +100,8 @@ class Invocation:
     def seal(self, keeps_gil: bool = False, asks_model: bool = True) -> _native.Run:
         """Return the final run. With a model, the first call waits for its opinion."""
         with self.lock:
-            run, watch = self.stop(keeps_gil), self.config._watch
+            run = self.stop(keeps_gil)
+            watch = self.config._watch
             if self._is_sealed:
                 return run
             self._is_sealed = True

@@ -34,7 +34,9 @@ def any_new() -> bool:
 
 def _in_child() -> None:
     global _lock, _lost, _reported
-    _lock, _lost, _reported = threading.RLock(), 0, 0
+    _lock = threading.RLock()
+    _lost = 0
+    _reported = 0
 
 
 if hasattr(os, "register_at_fork"):

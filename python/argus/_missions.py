@@ -66,7 +66,8 @@ def record_all(
     monitor: Any, config: ArgusConfig, ended: Callable[[Mission, _native.Run], object]
 ) -> None:
     global _config, _ended
-    _config, _ended = config, ended
+    _config = config
+    _ended = ended
     monitor._recorder = _Exporter
     atexit.register(_end_all)
 

@@ -57,13 +57,16 @@ class Outbox:
             self._undelivered -= len(runs)
 
     def _deliver(self, runs: list[_native.Run], config: ArgusConfig) -> None:
-        pause, deadline = 0.02, math.inf
+        pause = 0.02
+        deadline = math.inf
         while runs and self._final_error is None:
             is_last_try = is_exiting()
             ids, error = _connection.write(runs, config)
             runs = runs[len(ids) :]
             if ids or not isinstance(error, (BlockingIOError, ConnectionError)):
-                self.failing_since, pause, deadline = None, 0.02, math.inf
+                self.failing_since = None
+                pause = 0.02
+                deadline = math.inf
             if not runs:
                 return
             if isinstance(error, (BlockingIOError, ConnectionError)):

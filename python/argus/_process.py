@@ -212,4 +212,5 @@ def stop_at_exit() -> None:
 def _in_child(process: Process) -> None:
     """The parent stores the calls that were made before the fork."""
     global _lock
-    _lock, process.collector = threading.RLock(), Collector(process._hand_over, process._set_busy)
+    _lock = threading.RLock()
+    process.collector = Collector(process._hand_over, process._set_busy)

@@ -99,7 +99,8 @@ class Queue(Generic[_Job]):
         while True:
             with self._changed:
                 if not self._jobs:
-                    self.is_working, self._worker = False, None
+                    self.is_working = False
+                    self._worker = None
                     self._changed.notify_all()
                     return
                 job = self._take()

@@ -43,7 +43,8 @@ class _Program:
 
 _program: _Program | None = None
 # The program may change its variables.
-_TALLY, _STORE = os.environ.get("ARGUS_TALLY"), os.environ.get("ARGUS_TALLY_STORE")
+_TALLY = os.environ.get("ARGUS_TALLY")
+_STORE = os.environ.get("ARGUS_TALLY_STORE")
 _PRINTS_JSON = "ARGUS_TALLY_JSON" in os.environ
 
 

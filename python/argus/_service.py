@@ -99,7 +99,8 @@ class _Finish:
         others = _queue.take_alike(
             lambda job: job.service is self.service and not config._watch.has_judge
         )
-        batch, asks_model = [self, *others], self.service.has_time_for_model()
+        batch = [self, *others]
+        asks_model = self.service.has_time_for_model()
         runs = [job.invocation.seal(bool(others), asks_model) for job in batch]
         ids = _storage.save(runs, config)
         for job, run, stored_as in zip(batch, runs, ids, strict=True):

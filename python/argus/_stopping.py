@@ -23,7 +23,8 @@ from argus._config import ArgusConfig
 
 _Unsaved = TypeVar("_Unsaved", bound=_unsaved.Unsaved)
 # `signal.signal` calls these, also where it was imported by name.
-_set_handler, _get_handler = _signal.signal, _signal.getsignal
+_set_handler = _signal.signal
+_get_handler = _signal.getsignal
 _exit = os._exit
 _is_installed = False
 _watchdog: _native.Watchdog | None = None
@@ -44,7 +45,8 @@ def install(config: ArgusConfig) -> None:
     os._exit = _store_and_exit
     if os.name != "posix" or _has_native_handler():
         return
-    _signal.signal, _signal.getsignal = _set_programs_handler, _get_programs_handler
+    _signal.signal = _set_programs_handler
+    _signal.getsignal = _get_programs_handler
     handler = _get_handler(signal.SIGTERM)
     _stand_in()
     can_stand_behind = handler == signal.SIG_DFL or _get_handler(signal.SIGTERM) is _on_sigterm
@@ -108,7 +110,8 @@ def _set_programs_handler(number: int, handler: Any) -> Any:
     global _programs_handler, _watchdog
     if number != signal.SIGTERM:
         return _set_handler(number, handler)
-    previous, is_default = _get_programs_handler(number), handler is _signal.SIG_DFL
+    previous = _get_programs_handler(number)
+    is_default = handler is _signal.SIG_DFL
     is_main = threading.current_thread() is threading.main_thread()
     if (
         _watchdog

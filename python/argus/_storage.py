@@ -16,7 +16,8 @@ def save(runs: list[_native.Run], config: ArgusConfig, patience: float = 0) -> l
     ids: list[str | None] = []
     if not config.persist_state:
         return [None] * len(runs)
-    deadline, outbox = time.monotonic() + patience, _outbox.to(config.store)
+    deadline = time.monotonic() + patience
+    outbox = _outbox.to(config.store)
     is_direct = not _connection.is_server(config) and outbox.failing_since is None
     while is_direct and len(ids) < len(runs):
         written, error = _connection.write(runs[len(ids) :], config)

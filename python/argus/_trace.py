@@ -187,7 +187,8 @@ class Trace:
             return None
         notes = dict.fromkeys(review["note"] for review in all_ if review["note"])
         judged = sum(review["judged_steps"] for review in all_)
-        model, explanation = all_[0]["model"], all_[0]["explanation"]
+        model = all_[0]["model"]
+        explanation = all_[0]["explanation"]
         return Review(model, explanation, judged, " ".join(notes) or None, _total(all_))
 
     @property

@@ -57,7 +57,9 @@ class _Collector:
 
     def _forget_parents_runs(self) -> None:
         if self._pid != os.getpid():
-            self._pid, self._invocations, self._paused = os.getpid(), [], {}
+            self._pid = os.getpid()
+            self._invocations = []
+            self._paused = {}
 
     def close(self) -> Trace:
         with self._lock:

@@ -51,7 +51,8 @@ def patch(aiohttp: Any) -> None:
 
 
 def _copy(response: Any, exchange: Exchange, is_decoded: bool) -> None:
-    reader, exchange.status = response.content, response.status
+    reader = response.content
+    exchange.status = response.status
     exchange.encoding = "" if is_decoded else response.headers.get("content-encoding", "")
     for chunk in getattr(reader, "_buffer", ()):
         exchange.add(chunk)
@@ -63,7 +64,9 @@ def _copy(response: Any, exchange: Exchange, is_decoded: bool) -> None:
 
 
 def _patch_reader(reader: Any) -> None:
-    feed_data, feed_eof, set_exception = reader.feed_data, reader.feed_eof, reader.set_exception
+    feed_data = reader.feed_data
+    feed_eof = reader.feed_eof
+    set_exception = reader.set_exception
 
     @functools.wraps(feed_data)
     def copy_data(self: Any, data: bytes, *args: Any, **kwargs: Any) -> Any:
@@ -84,4 +87,6 @@ def _patch_reader(reader: Any) -> None:
             exchange.failed(error)
         return set_exception(self, error, *args, **kwargs)
 
-    reader.feed_data, reader.feed_eof, reader.set_exception = copy_data, note_end, note_failure
+    reader.feed_data = copy_data
+    reader.feed_eof = note_end
+    reader.set_exception = note_failure

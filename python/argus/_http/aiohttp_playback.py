@@ -16,7 +16,8 @@ class _Transport(asyncio.Transport):
 
     def __init__(self, protocol: ResponseHandler, response: bytes) -> None:
         super().__init__()
-        self._protocol, self._response = protocol, response
+        self._protocol = protocol
+        self._response = response
 
     def write(self, data: object) -> None:
         if response := self._response:

@@ -26,7 +26,9 @@ class Playback(Protocol):
 class Exchange:
     def __init__(self, method: str, url: str, headers: Iterable[tuple[Any, Any]], body: object):
         self.when_ended: Callable[[], None] | None = None
-        self.method, self.url, self.step = method, url, 0
+        self.method = method
+        self.url = url
+        self.step = 0
         # The program is waiting, so whatever can be worked out later is.
         self._request_headers = list(headers)
         data = body.encode(errors="replace") if isinstance(body, str) else body or b""
@@ -88,12 +90,15 @@ class Exchange:
 
     def record(self) -> Record:
         """As `argus_core::Exchange`, not yet redacted."""
-        body, is_binary = None, False
+        body = None
+        is_binary = False
         with contextlib.suppress(Exception):  # The caller has seen that it cannot be decompressed.
             data = None if self._body is None else self.decompress(bytes(self._body))
             if data is not None and len(data) <= LARGEST_BODY:
-                body, is_binary = data.decode("latin-1"), True
-                body, is_binary = data.decode(), False
+                body = data.decode("latin-1")
+                is_binary = True
+                body = data.decode()
+                is_binary = False
         return {
             "step": self.step,
             "method": self.method,

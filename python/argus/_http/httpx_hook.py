@@ -14,7 +14,9 @@ def patch(httpx: Any) -> None:
         """Passes each chunk on as it arrives, and reads nothing that the caller does not."""
 
         def __init__(self, stream: Any, exchange: Exchange, failure: Exception | None) -> None:
-            self._stream, self._exchange, self._failure = stream, exchange, failure
+            self._stream = stream
+            self._exchange = exchange
+            self._failure = failure
 
         def __iter__(self) -> Iterator[bytes]:
             with self._exchange:
@@ -68,7 +70,9 @@ def patch(httpx: Any) -> None:
 
     class Tapped:
         def __init__(self, transport: Any, exchange: Exchange, served: Record | None) -> None:
-            self._transport, self._exchange, self._served = transport, exchange, served
+            self._transport = transport
+            self._exchange = exchange
+            self._served = served
 
         def handle_request(self, request: Any) -> Any:
             with tap.Sending(self._exchange):

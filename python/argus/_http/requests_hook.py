@@ -31,7 +31,8 @@ def patch(requests: Any) -> None:
             else:
                 raw = response_of(body_of(served), served["headers"], served["status"])
                 response = self.build_response(request, raw)
-        exchange.status, exchange.headers = response.status_code, list(response.headers.items())
+        exchange.status = response.status_code
+        exchange.headers = list(response.headers.items())
         if isinstance(response.raw, urllib3.HTTPResponse):
             tee(response.raw, exchange)
         return response

@@ -21,7 +21,8 @@ _is_sending: ContextVar[bool] = ContextVar("argus_is_sending", default=False)
 
 def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | None, Record | None]:
     """Return the exchange to fill in, if the request is watched, and the response to serve."""
-    frame, seal = current_frame and current_frame(), _seal.current()
+    frame = current_frame and current_frame()
+    seal = _seal.current()
     exchanges = frame.root.invocation.exchanges if frame and frame.root else None
     playback = seal.playback if seal else None
     if exchanges is None and playback is None:
@@ -38,7 +39,8 @@ def begin(method: str, describe: Callable[[], Exchange]) -> tuple[Exchange | Non
     step = frame.step if frame else None
     served = playback.answer(step.path if step else "", exchange) if playback else None
     if exchanges is not None and step is not None:
-        exchange.step, exchange.is_recorded = step.index or 0, True
+        exchange.step = step.index or 0
+        exchange.is_recorded = True
         exchanges.append(exchange)
     return exchange, served
 
@@ -47,7 +49,8 @@ def begin_call(
     method: str, describe: Callable[[], Exchange]
 ) -> tuple[Exchange | None, Record | None]:
     """The same, but only if the request is a call to a model."""
-    exchange, seal = _watch_call(method, describe), _seal.current()
+    exchange = _watch_call(method, describe)
+    seal = _seal.current()
     if seal is None or seal.playback is None or method.upper() != "POST":
         return exchange, None
     request = exchange or describe()

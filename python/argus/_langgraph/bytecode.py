@@ -48,7 +48,8 @@ def _tokens(code: types.CodeType) -> list[Token]:
     """The instructions, with each comprehension and inner function in the place that defines it."""
     tokens: list[Token] = []
     for instruction in dis.get_instructions(code):
-        name, value = instruction.opname, instruction.argval
+        name = instruction.opname
+        value = instruction.argval
         kind = next((kind for start, kind in _KINDS.items() if name.startswith(start)), "other")
         if isinstance(value, types.CodeType):
             tokens += _tokens(value)
@@ -127,7 +128,8 @@ def read(function: Function, given: Given, depth: int = 0) -> Facts:
 class _Reader:
     def __init__(self, function: Function, given: Given, depth: int) -> None:
         self._facts = Facts(opaque=True)
-        self._function, self._depth = function, depth
+        self._function = function
+        self._depth = depth
         self._closure = closure_of(function)
         self._is_node = None in given.values()
         parameters = dict(enumerate(_parameters(function)))
@@ -144,7 +146,8 @@ class _Reader:
         tokens = [self._resolved(token) for token in _tokens(self._function.__code__)]
         padded = [("other", None), *tokens, *[("other", None)] * 3]
         for at, (kind, value) in enumerate(tokens):
-            before, after = padded[at], padded[at + 2 : at + 5]
+            before = padded[at]
+            after = padded[at + 2 : at + 5]
             if kind == "name":
                 self._load(value, before, after)
             elif kind == "attribute":
@@ -195,7 +198,8 @@ class _Reader:
                     self._facts.writes.add(text)
 
     def _end_expression(self, kind: str, name: Any, is_alias: bool) -> None:
-        held, fields = self._held, self._held - {_STATE}
+        held = self._held
+        fields = self._held - {_STATE}
         for helper in self._helpers if held and self._depth < _DEEPEST_HELPER else ():
             given = None if _STATE in held else frozenset(fields)
             self._facts.absorb(read(helper, {0: given}, self._depth + 1))
@@ -207,4 +211,5 @@ class _Reader:
             for field in fields:
                 self._facts.uses.setdefault(field, set())
             self._facts.beyond_counting |= fields
-        self._held, self._helpers = set(), []
+        self._held = set()
+        self._helpers = []

@@ -68,7 +68,8 @@ class Frame:
             it and it.step is self.step and it.call and it.call.kind == "model" for it in others
         ):
             return False
-        invocation, capture = self.root.invocation, Capture(exchange)
+        invocation = self.root.invocation
+        capture = Capture(exchange)
 
         def add() -> None:
             try:
@@ -96,7 +97,8 @@ def _current_catches() -> Catches | None:
     return frame.catches if (frame := _current()) else None
 
 
-tap.current_frame, tracing.current = _current, _current_catches
+tap.current_frame = _current
+tracing.current = _current_catches
 
 
 def abandon(run_id: UUID, handler_id: int | None) -> None:

@@ -72,7 +72,10 @@ class Handler(GraphCallbackHandler):
 
     def __init__(self, owner: Owner, name: str, run_name: str, layout: Layout) -> None:
         """`run_name` is what LangChain calls the graph, and `name` what Argus does."""
-        self._owner, self._name, self._run_name, self._layout = owner, name, run_name, layout
+        self._owner = owner
+        self._name = name
+        self._run_name = run_name
+        self._layout = layout
         given = owner.config.validators
         self._validators = [Validators(given, layout)] if given else []
 
@@ -129,7 +132,9 @@ class Handler(GraphCallbackHandler):
         elif metadata and parent.step and _is_task(metadata, parent.step):
             self._begin_task(frame, parent.step, frame.root.invocation, inputs, metadata)
         elif parent.role == "step" and parent.step and parent.step.has_router(name):
-            frame.role, frame.name, frame.catches = "router", name, None
+            frame.role = "router"
+            frame.name = name
+            frame.catches = None
             frame.given = inputs, dict(fields_of(inputs))
         elif parent.step and parent.step.node and parent.step.node.subgraphs:
             frame.offered = keys_given(inputs)
@@ -155,12 +160,14 @@ class Handler(GraphCallbackHandler):
 
         name = self._name
         if block := _blocks.current():
-            name, thread_id = block.name, block.thread_id or thread_id
+            name = block.name
+            thread_id = block.thread_id or thread_id
             callers.update(block.metadata)
         conversation = None if thread_id is None else (name, thread_id)
 
         def start() -> Invocation:
-            id, watch = _native.unused_id(str(run_id)), self._owner.config._watch
+            id = _native.unused_id(str(run_id))
+            watch = self._owner.config._watch
             recording = watch.start(id, name, thread_id, callers, inputs)
             return Invocation(self._owner.config, recording, conversation)
 
@@ -199,19 +206,24 @@ class Handler(GraphCallbackHandler):
         inputs: object,
         metadata: Mapping[str, Any],
     ) -> None:
-        name, outer = metadata["langgraph_node"], graph.step
+        name = metadata["langgraph_node"]
+        outer = graph.step
         with invocation.lock:
             if graph.superstep is None or graph.superstep[0] != metadata["langgraph_step"]:
                 invocation.rounds += 1
                 graph.superstep = metadata["langgraph_step"], invocation.rounds
-        layouts, path, ancestors = [self._layout], name, []
+        layouts = [self._layout]
+        path = name
+        ancestors = []
         if outer is not None and outer.index is not None:
             layouts = outer.node.subgraphs if outer.node else self._layout.called_graphs
-            path, ancestors = f"{outer.path}/{name}", [*outer.ancestors, outer.index]
+            path = f"{outer.path}/{name}"
+            ancestors = [*outer.ancestors, outer.index]
         layout = next((one for one in layouts if name in one.nodes), None)
         node = layout.nodes[name] if layout else None
         frame.role = "step"
-        round, position = graph.superstep[1], metadata.get("langgraph_path")
+        round = graph.superstep[1]
+        position = metadata.get("langgraph_path")
         frame.step = Step(
             name, path, layout, node, round, ancestors, outer, inputs, position, graph.offered
         )
@@ -242,12 +254,17 @@ class Handler(GraphCallbackHandler):
         with invocation.lock:
             invocation.rounds += 1
             round = invocation.rounds
-        name, position = metadata["langgraph_node"], metadata["langgraph_path"]
-        path, ancestors = f"{outer.path}/{name}", [*outer.ancestors, outer.index]
+        name = metadata["langgraph_node"]
+        position = metadata["langgraph_path"]
+        path = f"{outer.path}/{name}"
+        ancestors = [*outer.ancestors, outer.index]
         step = Step(name, path, None, None, round, ancestors, outer, inputs, position, set())
         function = origin.running_function()
-        step.location, step.is_task = _location_of(function), True
-        frame.role, frame.step, frame.catches = "step", step, None
+        step.location = _location_of(function)
+        step.is_task = True
+        frame.role = "step"
+        frame.step = step
+        frame.catches = None
         if not step.begin(invocation):
             raise Halted(f"Argus halted the run before `{path}`")
         frame.catches = caught.listen(reach_of(function))
@@ -297,9 +314,11 @@ class Handler(GraphCallbackHandler):
     def _end_root(
         self, root: Root, run_id: UUID, output: object, error: BaseException | None
     ) -> None:
-        status, failure = "interrupted" if root.is_paused else "completed", None
+        status = "interrupted" if root.is_paused else "completed"
+        failure = None
         if error is not None:
-            status, failure = failures.status_of(error), failures.describe(error)
+            status = failures.status_of(error)
+            failure = failures.describe(error)
             root.open.add(run_id)
         for unfinished in list(root.open):
             frames.abandon(unfinished, id(self))
@@ -314,7 +333,8 @@ class Handler(GraphCallbackHandler):
             trace = Trace([invocation.stop()])
             if trace.status == "halted":
                 halted = halted or Halted("Argus halted the run at its end")
-                halted.trace, halted.args = trace, (f"{halted}. {trace.summary}",)
+                halted.trace = trace
+                halted.args = (f"{halted}. {trace.summary}",)
         self._owner.ended(invocation)
         if halted and error is None:
             raise halted

@@ -106,7 +106,8 @@ def _starting_call() -> types.FrameType | None:
 def stopping_points() -> dict[str, object]:
     """Where the call that is starting will pause, and the step limit that its caller gave it."""
     variables = frame.f_locals if (frame := _starting_call()) else {}
-    graph, breakpoints = variables.get("self"), {}
+    graph = variables.get("self")
+    breakpoints = {}
     for side in ("before", "after"):
         compiled_in = getattr(graph, f"interrupt_{side}_nodes", ())
         if nodes := variables.get(f"interrupt_{side}") or compiled_in:

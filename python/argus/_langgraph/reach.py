@@ -68,7 +68,8 @@ def reach_of(target: object) -> Reach | None:
 def _explore(layers: list[origin.Function]) -> Reach:
     pending = list(layers)
     seen: set[object] = set()
-    catches, libraries = False, set()
+    catches = False
+    libraries = set()
     while pending and len(seen) < _MOST_FUNCTIONS:
         function = pending.pop()
         if (plain := getattr(function, "__func__", function)) in seen:

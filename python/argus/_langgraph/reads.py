@@ -62,7 +62,10 @@ def _looks_through(child: ast.AST, parent: ast.AST) -> bool:
 class _Reader:
     def __init__(self, function: Function, tree: Definition, find: Finder, depth: int) -> None:
         self.facts = Facts()
-        self._function, self._tree, self._find, self._depth = function, tree, find, depth
+        self._function = function
+        self._tree = tree
+        self._find = find
+        self._depth = depth
         self._parents = {c: node for node in ast.walk(tree) for c in ast.iter_child_nodes(node)}
         # None stands for the state itself.
         self._names: dict[str, _Held | None] = {}
@@ -100,14 +103,16 @@ class _Reader:
     def _state(self, state: ast.Name) -> None:
         parent = self._parents[state]
         outer = self._parents.get(parent)
-        access, field = parent, None
+        access = parent
+        field = None
         if isinstance(parent, ast.Subscript) and parent.value is state:
             field = text_of(parent.slice)
         elif isinstance(parent, ast.Attribute):
             if not (isinstance(outer, ast.Call) and outer.func is parent):
                 field = parent.attr
             elif parent.attr in ("get", "pop", "setdefault") and outer.args:
-                access, field = outer, text_of(outer.args[0])
+                access = outer
+                field = text_of(outer.args[0])
         elif isinstance(parent, ast.Compare) and (key := text_of(parent.left)):
             self.facts.tests.add(key)
             return
@@ -226,7 +231,8 @@ class _Reader:
 
     def _resolve(self, callee: ast.expr) -> Function | None:
         """A module-level function, or a method of the node's own object."""
-        function, found = self._function, None
+        function = self._function
+        found = None
         code = function.__code__
         if isinstance(callee, ast.Name) and callee.id not in code.co_varnames + code.co_freevars:
             found = origin.globals_of(function).get(callee.id)

@@ -27,7 +27,8 @@ def field_of(name: str, channel: object) -> dict[str, object]:
 
 
 def shape_of(annotation: Any, depth: int = 0) -> object:
-    base, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    base = typing.get_origin(annotation) or annotation
+    arguments = typing.get_args(annotation)
     if depth > _DEEPEST or not isinstance(base, abc.Hashable):
         return "any"
     if base in _SCALARS:

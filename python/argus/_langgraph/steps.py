@@ -66,7 +66,8 @@ class Step:
         """Return False if the run is to halt instead."""
         graph = self.layout.native if self.layout else None
         if withheld := self._withheld_from(given := fields_of(self.input)):
-            self.withheld, self.defaulted = withheld, sorted(keys_given(given) - self.offered)
+            self.withheld = withheld
+            self.defaulted = sorted(keys_given(given) - self.offered)
         with invocation.lock:
             if invocation.recording is None:
                 return True
@@ -127,7 +128,8 @@ class Step:
                 self.update[key] = self.update[key] + value if is_more else value
 
     def raised(self, error: BaseException) -> None:
-        self.status, self.error = failures.status_of(error), failures.describe(error)
+        self.status = failures.status_of(error)
+        self.error = failures.describe(error)
         if isinstance(error, ParentCommand):
             command = error.args[0]
             self.returned(command)

@@ -21,7 +21,8 @@ class Validators:
         self._by_field: dict[str, Validator] = {}
         if not validators:
             return
-        nodes, fields = {"*"}, set()
+        nodes = {"*"}
+        fields = set()
         for prefix, graph in layout.walk():
             nodes |= {path for n in graph.nodes if n != START for path in (n, prefix + n)}
             fields |= graph.fields

@@ -40,7 +40,8 @@ def replay(
     from argus._seal import Seal
 
     config = combine(options.pop("config", None), options)
-    original, seal = _load(run, config), Seal(is_live=live, asks_model=live)
+    original = _load(run, config)
+    seal = Seal(is_live=live, asks_model=live)
     session = Session(original, graph, config, seal)
 
     def keep_run(why: str) -> None:

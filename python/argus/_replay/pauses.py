@@ -18,7 +18,8 @@ from argus._replay.start import Start
 
 class Pauses:
     def __init__(self, original: _native.Run, builder: Any, start: Start) -> None:
-        self._builder, self._start = builder, start
+        self._builder = builder
+        self._start = start
         self._summary = original.summary()
         resumes = start.recipe.get("resumes", [])
         ends = [resume["after_step"] + 1 for resume in resumes[1:]] + [len(start.steps)]
@@ -31,7 +32,8 @@ class Pauses:
 
     def breakpoints(self, app: Any) -> dict[str, list[str]]:
         """Today's and the original's, which may have been given only when it was invoked."""
-        recorded, steps = self._start.recipe.get("breakpoints"), self._start.steps
+        recorded = self._start.recipe.get("breakpoints")
+        steps = self._start.steps
         is_unexplained = not (recorded or (steps and steps[-1]["status"] == "interrupted"))
         if self._summary["status"] == "interrupted" and is_unexplained:
             # The run does not say where it paused, so any node that it did not reach may be next.
@@ -67,7 +69,8 @@ class Pauses:
         """An approval is for the state as the person left it."""
         if not steps or any("/" in node for node in waiting):
             return []
-        edits, earlier = self._start.edits(steps[0]), self._start.steps[: steps[0]["index"]]
+        edits = self._start.edits(steps[0])
+        earlier = self._start.steps[: steps[0]["index"]]
         has_moved = self._start.is_entry or any(
             step["status"] == "completed" for step in earlier[self._start.index :]
         )

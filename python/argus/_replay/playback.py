@@ -18,7 +18,8 @@ _REDACTED = "[REDACTED]"
 
 class Recorded:
     def __init__(self, original: _native.Run, first_step: int, seal: Seal) -> None:
-        self._records, self._seal = original.http(), seal
+        self._records = original.http()
+        self._seal = seal
         self._nodes = [step["node"] for step in original.steps()] if self._records else []
         self._used = {at for at, record in enumerate(self._records) if record["step"] < first_step}
         self._requests = [_parsed(record["request"]) for record in self._records]
@@ -64,7 +65,8 @@ class Recorded:
     def _look_up(self, request: Exchange) -> dict[str, Any] | str | None:
         if request.method != "POST":
             return None
-        url, encoding = urlsplit(request.url), request.request_headers.get("content-encoding", "")
+        url = urlsplit(request.url)
+        encoding = request.request_headers.get("content-encoding", "")
         return self._script.answer(text_of(f"{url.path}?{url.query}"), request.sent, encoding)
 
     def _fits(self, at: int, request: Exchange, body: object) -> bool:

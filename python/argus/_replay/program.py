@@ -19,14 +19,17 @@ def start() -> None:
     _unsaved.are_all_wanted = True
     _run.follow()
     _invocation.observers.append(handover.give)
-    seal, ending = handover.seal, threading.Lock()
+    seal = handover.seal
+    ending = threading.Lock()
 
     def end(why: str) -> None:
         with ending, lifted():
             _give_open_runs(handover)
             handover.stop(why)
 
-    seal.covers_program, seal.playback, seal.when_stopped = True, handover.playback(0), end
+    seal.covers_program = True
+    seal.playback = handover.playback(0)
+    seal.when_stopped = end
     # Cached bytecode can hide an edit that was made within the same second.
     sys.dont_write_bytecode = True
     seal_process(seal)

@@ -124,7 +124,8 @@ def _member(cls: Any, data: Any) -> object:
 
 def _keyed(cls: type, data: dict[str, object]) -> dict[object, object]:
     """The first key was a `cls`, which is a kind of text. The others may have been plain."""
-    is_enum, values = issubclass(cls, enum.Enum), getattr(cls, "_value2member_map_", ())
+    is_enum = issubclass(cls, enum.Enum)
+    values = getattr(cls, "_value2member_map_", ())
     return {k if is_enum and k not in values else _instance(cls, k): v for k, v in data.items()}
 
 

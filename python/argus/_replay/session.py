@@ -64,7 +64,9 @@ class Session:
     config: ArgusConfig
 
     def __init__(self, original: _native.Run, graph: Any, config: ArgusConfig, seal: Seal) -> None:
-        self._original, self._given, self._seal = original, config, seal
+        self._original = original
+        self._given = config
+        self._seal = seal
         while isinstance(graph, RunnableBindingBase):
             graph = graph.bound
         app = StateGraph.compile(graph) if isinstance(graph, StateGraph) else graph
@@ -89,7 +91,8 @@ class Session:
         playback_from: Callable[[int], Recorded | None],
     ) -> _native.Run:
         self._start = start = Start(self._original, self._app.builder, from_node)
-        self._patched, summary = list(patches), self._original.summary()
+        self._patched = list(patches)
+        summary = self._original.summary()
         self._configure()
         if start.recipe.get("context") and context is None:
             raise ReplayError("the run had a `context`, which is never recorded; supply it")
@@ -130,7 +133,8 @@ class Session:
             raise ReplayError(self._seal.why_stopped)
         if self._invocation is None:
             raise ReplayError(f"the graph did not start: {failure!r}") from failure
-        run, status = self._invocation.seal(), self._invocation.status
+        run = self._invocation.seal()
+        status = self._invocation.status
         if run.is_failing or status in ("completed", "failed"):
             return run
         if status != "interrupted":
@@ -148,7 +152,8 @@ class Session:
 
     def _seed(self, thread_id: str) -> None:
         """On a thread with no history, LangGraph would also run the entry node."""
-        history, values = empty_checkpoint(), self._start.released()
+        history = empty_checkpoint()
+        values = self._start.released()
         versions = history["channel_versions"]
         versions.update(dict.fromkeys([START, *values], self._saver.get_next_version(None, None)))
         history["channel_values"] = values
@@ -157,7 +162,8 @@ class Session:
 
     def _configure(self) -> None:
         """A replay that checks less than its original did must not pass for a fix."""
-        recipe, given = self._start.recipe, self._given
+        recipe = self._start.recipe
+        given = self._given
         inherited = {
             n: recipe[n] for n in REPLAYED_OPTIONS if n in recipe and n not in given._given
         }
@@ -194,7 +200,8 @@ class Session:
                 break
             questions = result.get("__interrupt__", []) if isinstance(result, dict) else []
             waiting = self._whereabouts.take_waiting(self._app, self._thread_id, bool(questions))
-            self._waiting, command = waiting, self._pauses.way_on(waiting, questions)
+            self._waiting = waiting
+            command = self._pauses.way_on(waiting, questions)
         return None
 
     def _invoke(self, command: Command[Any] | None) -> object:
@@ -211,7 +218,8 @@ class Session:
         if self._invocation is None:
             self._invocation = invocation = start()
             assert invocation.recording is not None
-            copied, recipe = self._start.steps[: self._start.index], self._start.recipe
+            copied = self._start.steps[: self._start.index]
+            recipe = self._start.recipe
             layouts = dict(Layout(self._app.builder, self._app.nodes).walk())
             prefixes = ("".join(step["node"].rpartition("/")[:2]) for step in copied)
             graphs = [layouts[prefix].native if prefix in layouts else None for prefix in prefixes]

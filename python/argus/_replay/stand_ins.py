@@ -53,7 +53,8 @@ class StandIns:
             return call["result"]
 
     def _stand_in_for(self, function: types.FunctionType) -> None:
-        real, signature = _copy_of(function), inspect.signature(function)
+        real = _copy_of(function)
+        signature = inspect.signature(function)
         takes_any = any(it.kind is it.VAR_KEYWORD for it in signature.parameters.values())
         is_method = "self" in signature.parameters
         names = set(signature.parameters) if is_method and not takes_any else None

@@ -40,7 +40,8 @@ def _gist(value: object) -> object:
 
 class Start:
     def __init__(self, run: _native.Run, builder: Any, from_node: str | int | None) -> None:
-        self._builder, self._summary = builder, run.summary()
+        self._builder = builder
+        self._summary = run.summary()
         self._input, self.recipe, self.steps = run.typed()
         self.recipe = self.recipe or {}
         self._sent = set(self.recipe.get("sent", ()))
@@ -113,7 +114,8 @@ class Start:
             if not before and (self._is_resume or name not in _fields(self._input)):
                 continue  # Nothing tells what the field held before the pause.
             with contextlib.suppress(Lost):
-                seen, left = self._value_of(name, before, [step]), self._value_of(name, before, [])
+                seen = self._value_of(name, before, [step])
+                left = self._value_of(name, before, [])
                 is_known = before or not isinstance(channel, BinaryOperatorAggregate)
                 if is_known and seen is not MISSING and _gist(seen) != _gist(left):
                     writes.append(_write(name, channel, seen))
@@ -144,7 +146,8 @@ class Start:
 
     def _targets(self, patches: dict[str, object], lost: dict[str, Lost]) -> Iterator[str | Send]:
         for position, step in enumerate(self._running):
-            node, given = step["node"], step["input"]
+            node = step["node"]
+            given = step["input"]
             if node not in self._builder.nodes:
                 raise ReplayError(
                     f"the graph has changed: it has no node `{node}`, where the replay would "

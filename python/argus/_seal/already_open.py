@@ -108,7 +108,8 @@ def _release(seal: core.Seal) -> None:
 
 
 def _guard_method(effect: str, thing: Any, name: str, seals: set[core.Seal]) -> Callable[[], None]:
-    method, was_own = getattr(thing, name), name in vars(thing)
+    method = getattr(thing, name)
+    was_own = name in vars(thing)
 
     def guarded(*args: Any, **kwargs: Any) -> Any:
         if core.current() in seals:

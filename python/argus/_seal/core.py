@@ -35,7 +35,8 @@ class Seal:
 
     def __init__(self, is_live: bool, asks_model: bool) -> None:
         # Whether effects really happen, and whether a model is asked what was not recorded.
-        self.is_live, self.asks_model = is_live, asks_model
+        self.is_live = is_live
+        self.asks_model = asks_model
         self.playback: Playback | None = None
         # Whether calls to a model outside any graph belong to the replay.
         self.covers_program = False
@@ -87,7 +88,8 @@ def current() -> Seal | None:
 
 @contextlib.contextmanager
 def inside(seal: Seal) -> Iterator[None]:
-    outer, token = getattr(_of_thread, "seal", None), _of_context.set(seal)
+    outer = getattr(_of_thread, "seal", None)
+    token = _of_context.set(seal)
     _of_thread.seal = seal
     try:
         yield
@@ -98,7 +100,8 @@ def inside(seal: Seal) -> Iterator[None]:
 
 @contextlib.contextmanager
 def lifted() -> Iterator[None]:
-    was_lifted, token = getattr(_of_thread, "is_lifted", False), _of_context.set(None)
+    was_lifted = getattr(_of_thread, "is_lifted", False)
+    token = _of_context.set(None)
     _of_thread.is_lifted = True
     try:
         yield

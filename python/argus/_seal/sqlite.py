@@ -12,9 +12,18 @@ from urllib.parse import unquote, urlsplit
 from argus._seal import core
 
 # SQLite's codes, since Python can be built without `sqlite3`.
-_OK, _DENY, _IGNORE = 0, 1, 2
-_CREATE_TABLE, _PRAGMA, _ATTACH = 2, 19, 24
-_READ, _SELECT, _TRANSACTION, _FUNCTION, _SAVEPOINT, _RECURSIVE = 20, 21, 22, 31, 32, 33
+_OK = 0
+_DENY = 1
+_IGNORE = 2
+_CREATE_TABLE = 2
+_PRAGMA = 19
+_ATTACH = 24
+_READ = 20
+_SELECT = 21
+_TRANSACTION = 22
+_FUNCTION = 31
+_SAVEPOINT = 32
+_RECURSIVE = 33
 _HARMLESS = (_READ, _SELECT, _TRANSACTION, _FUNCTION, _SAVEPOINT, _RECURSIVE)
 # The others only read, or set something for one connection.
 _STORED_PRAGMAS = ("user_version", "application_id", "schema_version", "auto_vacuum")

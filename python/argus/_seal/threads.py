@@ -39,7 +39,8 @@ def wake_if_stopped(seal: core.Seal) -> None:
 def install() -> None:
     start = threading.Thread.start
     submit: Callable[..., Any] = ThreadPoolExecutor.submit
-    add_done_callback, wait = Future.add_done_callback, threading.Condition.wait
+    add_done_callback = Future.add_done_callback
+    wait = threading.Condition.wait
 
     @functools.wraps(start)
     def start_sealed(thread: Any) -> None:

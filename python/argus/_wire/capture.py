@@ -24,8 +24,11 @@ def may_be_for_a_model(exchange: Exchange) -> bool:
 
 class Capture:
     def __init__(self, exchange: Exchange, block: int | None = None, agent: str | None = None):
-        self.exchange, self.block, self.agent = exchange, block, agent
-        self.number, self.after = next(_numbers), last_call.get()
+        self.exchange = exchange
+        self.block = block
+        self.agent = agent
+        self.number = next(_numbers)
+        self.after = last_call.get()
         self.started_at = time.time()
 
     @property

@@ -27,7 +27,8 @@ class Collector:
     def __init__(
         self, hand_over: Callable[[_native.Transcript], None], on_busy: Callable[[bool], None]
     ) -> None:
-        self._hand_over, self._on_busy = hand_over, on_busy
+        self._hand_over = hand_over
+        self._on_busy = on_busy
         self._wire: _native.Wire | None = None
         self._program = ""
         # Each capture is here twice: when its request is sent, and when its response has ended.

@@ -21,7 +21,8 @@ _callers: dict[int, tuple[CodeType, list[str]]] = {}
 def agent_name() -> str | None:
     """The name of the nearest object in a framework's frames that is some kind of `Agent`."""
     frame: FrameType | None = sys._getframe(1)
-    name, look_up = None, _callers.get
+    name = None
+    look_up = _callers.get
     while frame is not None:
         holders = (look_up(id(frame.f_code)) or _look_into(frame))[1]
         if holders and name is None:

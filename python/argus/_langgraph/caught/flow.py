@@ -41,7 +41,9 @@ class _Handling:
 
 class Flow:
     def __init__(self, source: Syntax, code: CodeType, line: int, catches: Catches) -> None:
-        self.source, self.code, self.catches = source, code, catches
+        self.source = source
+        self.code = code
+        self.catches = catches
         self._file = code.co_filename
         self._names: dict[str, Marks] = {}
         # The statement under way, which has its effect when the next one starts.
@@ -58,7 +60,9 @@ class Flow:
     def raised(self, name: str, line: int, is_pause: bool) -> None:
         if statement := self.source.statements.get(line):
             self._raised = Cause(name, f"{self._file}:{line}", is_pause), statement
-        self._running, self._returned, self._result = None, {}, {}
+        self._running = None
+        self._returned = {}
+        self._result = {}
 
     def received(self, function: str, marks: Marks) -> None:
         """A function that the running statement called has returned a marked value."""
@@ -207,7 +211,8 @@ class Flow:
         cause = cause or (handling.cause if handling else None)
         if cause is None:
             return self._marks_in(value)
-        usual, parts = self.source.usual.get(slot, []), syntax.entries(value)
+        usual = self.source.usual.get(slot, [])
+        parts = syntax.entries(value)
         if parts and (not usual or any(syntax.entries(it) is not None for it in usual)):
             marks = self._marks_in(value)
             for key, part in parts.items():

@@ -138,7 +138,8 @@ def _on_return(frame: FrameType) -> None:
     if (flow := _flow_in(frame)) is None:
         return
     _drop(id(frame))
-    marks, catches = flow.returned(), flow.catches
+    marks = flow.returned()
+    catches = flow.catches
     callers = _own_frames_from(frame.f_back)
     # The entry may call itself, or be the wrapper of a decorator that its helpers have too.
     is_entry = frame.f_code is catches.entry
@@ -164,7 +165,8 @@ class _Monitoring:
     """Exceptions are reported for the whole process, and lines only for code that is followed."""
 
     def __init__(self, monitoring: Any) -> None:
-        self._monitoring, self._events = monitoring, monitoring.events
+        self._monitoring = monitoring
+        self._events = monitoring.events
         # How many flows there are, by the id of their code.
         self._followed: collections.Counter[int] = collections.Counter()
 
@@ -265,7 +267,8 @@ class _Tracing(threading.local):
 
     def follow(self, frame: FrameType) -> None:
         if self._is_on():
-            frame.f_trace, frame.f_trace_lines = _on_event, True
+            frame.f_trace = _on_event
+            frame.f_trace_lines = True
 
     def unfollow(self, code: CodeType) -> None:
         pass
@@ -293,7 +296,8 @@ def _on_event(frame: FrameType, event: str, argument: Any) -> None:
         _on_raise(frame, argument[0])
     else:
         # A generator may be resumed under another tracer.
-        frame.f_trace, frame.f_trace_lines = None, True
+        frame.f_trace = None
+        frame.f_trace_lines = True
         # Waiting, and leaving by an exception, are reported as returning too.
         if id(frame) in _flows and (last := frame.f_code.co_code[frame.f_lasti]) != _YIELD:
             _on_return(frame) if last in _RETURNS else _drop(id(frame))
