@@ -96,7 +96,9 @@ impl Rig {
 
     fn decide(&self, name: &str, decision: Decision) {
         let id = self.incident(name).id;
-        self.pool.with(|store| store.decide(&id, decision.clone(), "test", "It is right.")).unwrap();
+        self.pool
+            .with(|store| store.decide(&id, decision.clone(), "test", "It is right."))
+            .unwrap();
     }
 
     fn approve(&self, name: &str) {
