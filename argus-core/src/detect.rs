@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::{
-    Call, CallKind, Detector, Ending, Finding, FindingLog, Kind, Message, Probes, Role, Run,
-    Signal, Step, Subject, Value,
+    Call, Detector, Ending, Finding, FindingLog, Kind, Message, Probes, Role, Run, Signal, Step,
+    Subject, Value,
 };
 
 /// What `detectors` find in `run`, which is shown to them in the order in which it happened.
@@ -49,22 +49,12 @@ fn unanswered(run: &Run) -> Vec<Call> {
         run.calls().filter_map(|call| Some((call.asked_by?, &*call.name))).collect();
     // An approver's edit asks again under the same id, and only the later request is answered.
     let ids: BTreeSet<_> = run.calls().filter_map(|call| call.id.as_deref()).collect();
-    let mut calls = Vec::new();
-    for message in run.messages.iter().filter(|message| message.step.is_some()) {
-        for (id, name, arguments) in message.tool_calls() {
-            if !answered.contains(&(message.index, name)) && !ids.contains(id) {
-                let mut call = Call::new(CallKind::Tool, name);
-                call.id = Some(id.to_owned());
-                call.arguments = arguments.clone();
-                call.asked_by = Some(message.index);
-                call.agent.clone_from(&message.agent);
-                call.step = message.step;
-                call.node.clone_from(&message.node);
-                calls.push(call);
-            }
-        }
-    }
-    calls
+    let is_answered = |call: &Call| {
+        call.asked_by.is_some_and(|by| answered.contains(&(by, &*call.name)))
+            || call.id.as_deref().is_some_and(|id| ids.contains(id))
+    };
+    let replies = run.messages.iter().filter(|message| message.step.is_some());
+    replies.flat_map(Message::requested_calls).filter(|call| !is_answered(call)).collect()
 }
 
 struct Player<'a> {

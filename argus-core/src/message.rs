@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::Value;
+use crate::{Call, CallKind, Value};
 
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -176,6 +176,21 @@ impl Message {
             Part::Media { kind: what } | Part::Unread { what } => mix(seed, what),
             Part::Reasoning { .. } | Part::Unknown => seed,
         })
+    }
+
+    /// The calls that it asks for, with no result yet.
+    pub fn requested_calls(&self) -> Vec<Call> {
+        let requested = |(id, name, arguments): (&str, &str, &Value)| {
+            let mut call = Call::new(CallKind::Tool, name);
+            call.id = Some(id.to_owned());
+            call.arguments = arguments.clone();
+            call.asked_by = Some(self.index);
+            call.agent.clone_from(&self.agent);
+            call.step = self.step;
+            call.node.clone_from(&self.node);
+            call
+        };
+        self.tool_calls().map(requested).collect()
     }
 
     /// Whether it asks for any tool.

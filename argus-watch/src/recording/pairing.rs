@@ -78,15 +78,7 @@ impl Pairing {
         };
         self.open.retain(|call| !is_replaced(call));
         self.abandoned.extend(self.open.drain(self.open.len().min(MOST_OPEN)..));
-        let requests: Vec<_> = message.tool_calls().collect();
-        for (id, name, arguments) in requests.into_iter().rev() {
-            let mut call = Call::new(CallKind::Tool, name);
-            call.id = Some(id.to_owned());
-            call.arguments = arguments.clone();
-            call.asked_by = Some(message.index);
-            call.agent.clone_from(&message.agent);
-            call.step = message.step;
-            call.node.clone_from(&message.node);
+        for call in message.requested_calls().into_iter().rev() {
             self.open.push_front(call);
         }
     }
