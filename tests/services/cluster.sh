@@ -301,7 +301,8 @@ node_schedulable() {
 inside() {
   hostname $NODE
   ip link set lo up
-  ip link add cni0 type bridge
+  # Otherwise its address changes as pods come and go, which cuts the others off for a while.
+  ip link add cni0 address 02:00:00:00:00:01 type bridge
   ip addr add "$NODE_IP/${POD_CIDR#*/}" dev cni0
   ip link set cni0 up
   # Several paths under these three are compiled into the kubelet and containerd.
