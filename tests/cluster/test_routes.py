@@ -249,7 +249,8 @@ def test_a_helm_value_is_changed_only_if_it_is_certain(full, kube, gitea):
             thing("argoproj.io/v1", "Application", name, spec=spec),
             workload(name, annotations=mark, readinessProbe=probe(9000)),
         )
-    found = full.json("k8s", "scan", *kube.flags, "--sustain", "10s", FORGE_TOKEN=gitea.token)
+    kube.wait_for_pods(3, "Running")
+    found = full.json("k8s", "scan", *kube.flags, "--sustain", "5s", FORGE_TOKEN=gitea.token)
     a, b, c = (i["recommendation"] for i in sorted(found, key=lambda it: it["key"]))
     assert c["plan"]["source"]["path"] == "settings/prod.yaml"
     assert "+readinessProbe: {httpGet: {port: 8080}}" in a["plan"]["source"]["diff"]

@@ -74,7 +74,8 @@ def test_one_namespace_is_enough_and_new_rights_and_kinds_are_noticed(full, kube
     reads = {"verbs": ["get", "list", "watch"], "resources": ["*"]}
     config = account_config(kube, [{"apiGroups": ["", "apps"], **reads}])
     kube.apply(workload(image="Bad"))
-    done = full.run("k8s", "scan", "--kubeconfig", config, "--sustain", "5s")
+    kube.wait_for_pods(1, "InvalidImageName")
+    done = full.run("k8s", "scan", "--kubeconfig", config, "--sustain", "2s")
     assert done.returncode == 1 and "Deployment" in done.stdout and "EndpointSlice" in done.stderr
 
     full.start("k8s", "watch", "--kubeconfig", config, "--sustain", "2s")

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from services import HERE, need, output
+from services import HERE, need, output, until
 
 # A cluster that is named for testing, and a busybox image that it can pull.
 GIVEN = os.environ.get("ARGUS_TEST_KUBECONFIG")
@@ -49,6 +49,18 @@ class Kube:
 
     def get(self, what):
         return json.loads(self("get", what, "-o", "json"))
+
+    def wait_for_pods(self, count, state):
+        """Wait until so many containers are running, or waiting for the reason `state`."""
+
+        def states():
+            pods = self.get("pods")["items"]
+            own = [it["state"] for pod in pods for it in pod["status"].get("containerStatuses", ())]
+            return [
+                "Running" if "running" in it else it.get("waiting", {}).get("reason") for it in own
+            ]
+
+        until(lambda: states().count(state) >= count)
 
     def patch(self, what, patch, *flags):
         self("patch", what, "--type", "merge", "-p", json.dumps(patch), *flags)

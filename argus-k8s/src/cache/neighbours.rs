@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use argus_core::Value;
+use argus_core::{Subject, Value};
 
 use super::{Item, World, policies};
 
@@ -14,6 +14,21 @@ pub(super) fn with_neighbours(item: &Item, world: &World) -> Value {
         _ => Vec::new(),
     };
     Value::map(body.entries().map(|(key, value)| (key, value.clone())).chain(extra))
+}
+
+/// The pods and owners that a Service is judged by, and that are not here. Each kind has a watch
+/// of its own, so they may still come.
+pub(super) fn absent_neighbours(service: &Item, world: &World) -> Vec<Subject> {
+    let namespace = service.subject.namespace.as_deref();
+    let slices: Vec<_> =
+        world.owned_by(&service.subject, "EndpointSlice").map(Item::body).collect();
+    let endpoints = slices.iter().flat_map(|slice| slice.at("endpoints").items());
+    let first_absent = |endpoint: &Value| {
+        let pod = world.cluster.subject(namespace, "Pod", endpoint.at("targetRef.name").as_str()?);
+        let Some(pod) = world.get(&pod) else { return Some(pod) };
+        world.holder(pod).owner.clone().filter(|owner| world.get(owner).is_none())
+    };
+    endpoints.filter_map(first_absent).collect()
 }
 
 fn of_service(item: &Item, body: &Value, world: &World) -> Vec<(&'static str, Value)> {
