@@ -4,6 +4,7 @@ mod capture;
 mod contract;
 mod errors;
 mod identity;
+mod langgraph;
 mod questions;
 mod recording;
 mod run;
@@ -30,6 +31,7 @@ mod _native {
     use super::{
         contract::{Code, Graph},
         identity::unused_id,
+        langgraph::{Callbacks, Frame, Step},
         main,
         questions::ask,
         recording::{Recording, Watch},

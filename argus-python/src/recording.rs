@@ -1,16 +1,20 @@
 //! A run as LangGraph's callbacks report it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use argus_core::{Call, CallKind, Contract, Ending, Kind, Status, Step, Timestamp, Usage, Value};
+use argus_core::{
+    Call, CallKind, Caught, Contract, Ending, Failure, Kind, Rejection, Status, Step, Timestamp,
+    Usage, Value,
+};
 use argus_import::messages::{self, langchain};
-use argus_watch::{Judge, Options, Sources};
+use argus_watch::{Judge, Options, OptionsError, Sources};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyDict, PyList};
 use pythonize::{depythonize, pythonize};
+use serde::de::DeserializeOwned;
 
 use crate::capture::Walker;
 use crate::contract::Graph;
@@ -24,6 +28,16 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pyclass(frozen, module = "argus._native")]
 pub(crate) struct Watch(pub(crate) argus_watch::Watch, Option<Judge>);
 
+/// A program may make a watcher for each request, and its options seldom change.
+fn watch_for(options: Options) -> Result<argus_watch::Watch, OptionsError> {
+    static LATEST: Mutex<Option<argus_watch::Watch>> = Mutex::new(None);
+    let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    match latest.as_ref().filter(|watch| watch.serves(&options)) {
+        Some(watch) => Ok(watch.clone()),
+        None => Ok(latest.insert(argus_watch::Watch::new(options)?).clone()),
+    }
+}
+
 #[pymethods]
 impl Watch {
     /// The project is the one around `folder`, or else around the working directory.
@@ -36,7 +50,7 @@ impl Watch {
             sources.variables = variables;
         }
         sources.arguments = depythonize(arguments)?;
-        let watch = Options::load(&sources).and_then(argus_watch::Watch::new);
+        let watch = Options::load(&sources).and_then(watch_for);
         let judged = watch.and_then(|watch| Ok(Self(watch.clone(), Judge::new(watch.options())?)));
         judged.map_err(|error| PyValueError::new_err(error.to_string()))
     }
@@ -129,35 +143,76 @@ struct CallReport<'py> {
 }
 
 /// How a step began.
-#[derive(FromPyObject)]
-struct StepStart<'py> {
-    path: String,
-    name: String,
-    location: Option<String>,
-    round: u32,
-    ancestors: Vec<u32>,
-    input: Object<'py>,
-    withheld: Vec<String>,
-    defaulted: Vec<String>,
-    replaced: Vec<String>,
-    is_task: bool,
+#[derive(Clone, Default)]
+pub(crate) struct StepStart {
+    pub(crate) path: String,
+    pub(crate) name: String,
+    pub(crate) location: Option<String>,
+    pub(crate) round: u32,
+    pub(crate) ancestors: Vec<u32>,
+    pub(crate) withheld: Vec<String>,
+    pub(crate) defaulted: Vec<String>,
+    pub(crate) replaced: Vec<String>,
+    pub(crate) is_task: bool,
+    /// Whether nothing can have edited the state in place since the last step ended.
+    pub(crate) is_undisturbed: bool,
+}
+
+impl StepStart {
+    pub(crate) fn of(name: String) -> Self {
+        Self { path: name.clone(), name, ..Self::default() }
+    }
 }
 
 /// How a step ended.
 #[derive(FromPyObject)]
-struct StepReport<'py> {
-    status: Object<'py>,
-    input: Object<'py>,
-    update: Object<'py>,
-    routes: Vec<String>,
+pub(crate) struct Outcome<'py> {
+    #[pyo3(from_py_with = plain_data)]
+    status: Status,
+    pub(crate) update: Object<'py>,
     goto: Vec<String>,
-    withheld_from_router: Vec<String>,
     lost_commands: Vec<String>,
-    router_wrote: Object<'py>,
     /// `None` if they could not be seen.
-    caught: Option<Object<'py>>,
-    error: Object<'py>,
-    rejections: Object<'py>,
+    #[pyo3(from_py_with = plain_data)]
+    caught: Option<Vec<Caught>>,
+    #[pyo3(from_py_with = plain_data)]
+    error: Option<Failure>,
+    #[pyo3(from_py_with = plain_data)]
+    rejections: Vec<Rejection>,
+    unread: Vec<String>,
+    /// This time is not the node's.
+    validating_seconds: f64,
+}
+
+fn plain_data<T: DeserializeOwned>(object: &Object<'_>) -> PyResult<T> {
+    Ok(depythonize(object)?)
+}
+
+impl<'py> Outcome<'py> {
+    pub(crate) fn of_update(update: Object<'py>) -> Self {
+        Self {
+            status: Status::Completed,
+            update,
+            goto: Vec::new(),
+            lost_commands: Vec::new(),
+            caught: Some(Vec::new()),
+            error: None,
+            rejections: Vec::new(),
+            unread: Vec::new(),
+            validating_seconds: 0.0,
+        }
+    }
+
+    pub(crate) fn has_completed(&self) -> bool {
+        self.status == Status::Completed
+    }
+}
+
+/// What a step's routers chose, assigned to their input, and were not given.
+pub(crate) struct Routing<'py> {
+    pub(crate) routes: Vec<String>,
+    pub(crate) wrote: Bound<'py, PyDict>,
+    pub(crate) withheld: Vec<String>,
 }
 
 /// A run under way. The caller lets one thread at a time use it.
@@ -206,14 +261,16 @@ impl Recording {
         }
         self.know_secrets_in(PyList::new(py, unrecorded.into_values())?.as_any())
     }
-}
 
-#[pymethods]
-impl Recording {
     /// Returns the step's index, or `None` if the run is to halt before it.
-    fn begin_step(&mut self, start: StepStart<'_>, graph: Option<&Graph>) -> PyResult<Option<u32>> {
-        let mut step =
-            Step::new(start.path, self.walker.input(&start.input, &self.state), Value::NULL);
+    pub(crate) fn begin_step(
+        &mut self,
+        start: StepStart,
+        input: &Object<'_>,
+        graph: Option<&Graph>,
+    ) -> PyResult<Option<u32>> {
+        let input = self.walker.input(input, &self.state, start.is_undisturbed);
+        let mut step = Step::new(start.path, input, Value::NULL);
         if let Some((pause, _)) = self.ending.take() {
             step.observed.edited = edits(&self.state, &pause.output, &step.input);
         }
@@ -236,43 +293,56 @@ impl Recording {
         Ok(Some(index))
     }
 
-    /// `validating_ms` is the time that validators took, which is not the node's.
-    fn end_step(&mut self, index: u32, report: StepReport<'_>, validating_ms: f64) -> PyResult<()> {
-        let now =
-            self.now() - Duration::try_from_secs_f64(validating_ms / 1000.0).unwrap_or_default();
+    pub(crate) fn end_step(
+        &mut self,
+        index: u32,
+        input: &Object<'_>,
+        outcome: Outcome<'_>,
+        routing: Routing<'_>,
+    ) -> PyResult<()> {
+        let now = self.now()
+            - Duration::try_from_secs_f64(outcome.validating_seconds).unwrap_or_default();
         let recording = self.inner.as_mut().ok_or_else(sealed)?;
         let Some(step) = recording.step_mut(index) else { return Ok(()) };
-        let after = self.walker.state(&report.input, &step.input);
+        let after = self.walker.input_again(input, &step.input);
         if !after.is(&step.input) {
             let changed =
                 after.entries().filter(|(field, value)| step.input.get(field) != Some(value));
             step.mutated = Value::map(changed.map(|(field, value)| (field, value.clone())));
         }
-        step.update = self.walker.state(&report.update, &after);
-        step.routes = report.routes;
-        step.observed.goto = report.goto;
-        step.observed.withheld_from_router = report.withheld_from_router;
-        step.observed.lost_commands = report.lost_commands;
-        if report.router_wrote.is_truthy()? {
-            step.observed.router_wrote = self.walker.value(&report.router_wrote);
+        step.update = self.walker.state(&outcome.update, &after);
+        step.routes = routing.routes;
+        step.observed.withheld_from_router = routing.withheld;
+        if !routing.wrote.is_empty() {
+            step.observed.router_wrote = self.walker.value(&routing.wrote);
         }
-        match &report.caught {
-            Some(caught) => step.observed.caught = depythonize(caught)?,
-            None => step.observed.may_have_caught = true,
-        }
-        step.error = depythonize(&report.error)?;
-        step.rejections = depythonize(&report.rejections)?;
+        step.observed.goto = outcome.goto;
+        step.observed.lost_commands = outcome.lost_commands;
+        step.observed.may_have_caught = outcome.caught.is_none();
+        step.observed.caught = outcome.caught.unwrap_or_default();
+        step.error = outcome.error;
+        step.rejections = outcome.rejections;
         // The rules judge fields, and a task or an entrypoint may return a bare text.
         let is_bare = step.contract.is_none() && step.update.kind() == Kind::Text;
         let bare = is_bare.then(|| step.update.at_rest());
         if is_bare {
             step.update = Value::map([("result", step.update.clone())]);
         }
-        recording.end_step(index, depythonize(&report.status)?, now);
+        recording.end_step(index, outcome.status, now);
+        outcome.unread.iter().for_each(|what| recording.note_unread(what));
         if let Some((step, bare)) = recording.step_mut(index).zip(bare) {
             step.update = bare;
         }
         Ok(())
+    }
+}
+
+#[pymethods]
+impl Recording {
+    /// How many steps have begun.
+    #[getter]
+    fn step_count(&self) -> usize {
+        self.inner.as_ref().map_or(0, argus_watch::Recording::step_count)
     }
 
     /// Adds a call that step `index` made, and that ended just now.

@@ -44,7 +44,6 @@ class Invocation:
         # Whether it ends on the thread that ran it.
         self.has_caller = True
         self.rounds = 0
-        self.last_step = -1
         # What a replay of this run will need, beyond its steps.
         self.recipe: dict[str, Any] = {
             name: value for name in REPLAYED_OPTIONS if (value := getattr(config, name))
@@ -63,6 +62,15 @@ class Invocation:
         with self.lock:
             if objects and self.recording is not None:
                 self.recording.know_secrets_in(objects)
+
+    def note_sent(self, step: int | None) -> None:
+        """Note a step that was given its input by `Send`."""
+        self.recipe.setdefault("sent", []).append(step)
+
+    def note_resume(self, answer: object) -> None:
+        with self.lock:
+            resume = {"after_step": self._recorded.step_count - 1, "value": answer}
+        self.recipe.setdefault("resumes", []).append(resume)
 
     def stop(self, keeps_gil: bool = False) -> _native.Run:
         """End the recording, if that has not happened yet, and return the run without delay."""

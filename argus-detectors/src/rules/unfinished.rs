@@ -69,9 +69,11 @@ fn never_acts(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
         let own = log.messages.iter().filter(|message| message.role == role);
         own.filter(|message| message.text().as_str().is_some_and(test)).count()
     };
-    let times = says(Role::Assistant, answer::is_blocked);
     // A transcript may not list the tools, and then its instructions tell of them.
-    let has_tools = || log.has_tools() || says(Role::System, answer::mentions_tools) > 0;
+    if !log.has_tools() && says(Role::System, answer::mentions_tools) == 0 {
+        return None;
+    }
+    let times = says(Role::Assistant, answer::is_blocked);
     let message = format!(
         "{} said {times} times that it needed more, and never used a tool.",
         answer.speaker()
@@ -82,7 +84,7 @@ fn never_acts(log: &Log, turn: &Turn<'_>) -> Option<Finding> {
         .iter()
         .all(|message| message.role != Role::Assistant || message.step.is_some())
         || times == MOST_ASKING && answer::is_blocked(answer.text());
-    (times >= MOST_ASKING && is_news && has_tools())
+    (times >= MOST_ASKING && is_news)
         .then(|| answer.place(RULE.finding(Severity::Warning, message)))
 }
 

@@ -34,12 +34,42 @@ pub(super) struct Marked {
     _value: Value,
     marks: Vec<Option<Box<Mark>>>,
     step: u32,
+    check: u32,
+}
+
+/// Numbers the checks that are made as a step begins and as it ends. If nothing can have edited the
+/// state between the end of one step and the start of the next, one check serves for both.
+#[derive(Default)]
+pub(super) struct Checks {
+    latest: u32,
+    is_of_an_end: bool,
+    /// The check whose results still hold.
+    trusted: Option<u32>,
+}
+
+impl Checks {
+    pub(super) fn begin_step(&mut self, is_undisturbed: bool) {
+        self.trusted = (is_undisturbed && self.is_of_an_end).then_some(self.latest);
+        self.latest += 1;
+        self.is_of_an_end = false;
+    }
+
+    pub(super) fn end_trust(&mut self) {
+        self.trusted = None;
+    }
+
+    pub(super) fn end_step(&mut self) {
+        self.latest += 1;
+        self.is_of_an_end = true;
+    }
 }
 
 /// The marks of a container's earlier version, and those of the version in hand.
 #[derive(Default)]
 pub(super) struct Marks {
     is_on: bool,
+    /// Whether the old ones have been checked, and nothing has been edited since.
+    are_trusted: bool,
     old: Vec<Option<Box<Mark>>>,
     new: Vec<Option<Box<Mark>>>,
 }
@@ -54,6 +84,7 @@ impl Walker {
         let old = like.address().and_then(|at| self.marked.remove(&at));
         Marks {
             is_on,
+            are_trusted: old.as_ref().is_some_and(|old| Some(old.check) == self.checks.trusted),
             old: old.map_or(Vec::new(), |old| old.marks),
             new: Vec::with_capacity(length),
         }
@@ -62,7 +93,12 @@ impl Walker {
     pub(super) fn keep_marks(&mut self, value: &Value, marks: Marks) {
         if let Some(at) = value.address().filter(|_| marks.new.len() == value.len() && marks.is_on)
         {
-            let marked = Marked { _value: value.clone(), marks: marks.new, step: self.step };
+            let marked = Marked {
+                _value: value.clone(),
+                marks: marks.new,
+                step: self.step,
+                check: self.checks.latest,
+            };
             self.marked.insert(at, marked);
         }
     }
@@ -79,8 +115,10 @@ impl Walker {
         key: Option<&Object<'_>>,
         child: &Object<'_>,
     ) -> bool {
-        let slot = marks.old.get_mut(index);
-        let Some(mark) = slot.and_then(|slot| slot.take_if(|mark| mark.matches(key, child))) else {
+        let matches = |mark: &mut Box<Mark>| {
+            mark.is_of(key, child) && (marks.are_trusted || mark.is_intact(child.py()))
+        };
+        let Some(mark) = marks.old.get_mut(index).and_then(|slot| slot.take_if(matches)) else {
             return false;
         };
         self.values += mark.size.0;
@@ -132,18 +170,20 @@ impl Walker {
 }
 
 impl Mark {
-    fn matches(&self, key: Option<&Object<'_>>, child: &Object<'_>) -> bool {
-        self.child.is(child)
-            && self.key.as_ref().map(Py::as_ptr) == key.map(Bound::as_ptr)
-            && self.contents.iter().all(|(container, parts)| {
-                let container = container.bind(child.py());
-                if parts.is_empty() {
-                    return container.is_empty().unwrap_or(false);
-                }
-                let mut known = parts.iter();
-                let is_next = |part: Object<'_>| known.next().is_some_and(|old| old.is(&part));
-                all_parts(container, is_next) && known.next().is_none()
-            })
+    fn is_of(&self, key: Option<&Object<'_>>, child: &Object<'_>) -> bool {
+        self.child.is(child) && self.key.as_ref().map(Py::as_ptr) == key.map(Bound::as_ptr)
+    }
+
+    fn is_intact(&self, py: Python<'_>) -> bool {
+        self.contents.iter().all(|(container, parts)| {
+            let container = container.bind(py);
+            if parts.is_empty() {
+                return container.is_empty().unwrap_or(false);
+            }
+            let mut known = parts.iter();
+            let is_next = |part: Object<'_>| known.next().is_some_and(|old| old.is(&part));
+            all_parts(container, is_next) && known.next().is_none()
+        })
     }
 }
 

@@ -17,7 +17,7 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyT
 use rustc_hash::FxHashMap;
 
 use leftovers::Leftovers;
-use marks::{Marked, Marks};
+use marks::{Checks, Marked, Marks};
 use version::Version;
 
 const DEEPEST: usize = 48;
@@ -91,6 +91,7 @@ pub(crate) struct Walker {
     marked: FxHashMap<usize, Marked>,
     /// How many steps have begun.
     step: u32,
+    checks: Checks,
     /// The latest value of each field, for steps that are given only some of them.
     fields: FxHashMap<Box<str>, Value>,
     leftovers: Leftovers,
@@ -119,7 +120,13 @@ fn address(object: &Object<'_>) -> usize {
 
 impl Walker {
     /// Captures what a step is given. `earlier` is what the step before was given.
-    pub(crate) fn input(&mut self, object: &Object<'_>, earlier: &Value) -> Value {
+    /// If it `is_undisturbed`, nothing has been edited in place since a step last ended.
+    pub(crate) fn input(
+        &mut self,
+        object: &Object<'_>,
+        earlier: &Value,
+        is_undisturbed: bool,
+    ) -> Value {
         self.step += 1;
         self.drop_idle_marks();
         self.open_values.swap(0, 1);
@@ -127,10 +134,18 @@ impl Walker {
             self.texts.remove(&at);
             self.containers.remove(&at);
         }
+        self.checks.begin_step(is_undisturbed);
         let input = self.state(object, earlier);
+        self.checks.end_trust();
         let hidden = earlier.entries().filter(|(field, _)| input.get(field).is_none());
         self.fields.extend(hidden.map(|(field, value)| (field.into(), value.clone())));
         input
+    }
+
+    /// Captures a step's input when it ends. `earlier` is what that was at the start.
+    pub(crate) fn input_again(&mut self, object: &Object<'_>, earlier: &Value) -> Value {
+        self.checks.end_step();
+        self.state(object, earlier)
     }
 
     /// Captures a state or an update. `earlier` is a value that it may have much in common with.

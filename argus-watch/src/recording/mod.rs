@@ -59,6 +59,15 @@ impl Watch {
         &self.0.options
     }
 
+    /// Whether a new one with `options` would be the same, so that this can be used in its place.
+    pub fn serves(&self, options: &Options) -> bool {
+        let written = |it: &Options| serde_json::to_vec(&(it, it.model(), &it.commit)).ok();
+        // A plugin's file may have been built anew.
+        options.plugins.is_empty()
+            && written(options) == written(self.options())
+            && self.0.redactor.knows_environment()
+    }
+
     /// The detectors in force.
     pub fn roster(&self) -> &Roster {
         &self.0.roster
@@ -140,6 +149,11 @@ impl Recording {
         let index = step.index;
         self.run.steps.push(step);
         index
+    }
+
+    /// How many steps have begun.
+    pub fn step_count(&self) -> usize {
+        self.run.steps.len()
     }
 
     /// A step that has begun, to fill in its update, calls and error.

@@ -37,6 +37,12 @@ impl Redactor {
         Self { keys: Keys::new(patterns), max_field_size, environment: secrets_in_environment() }
     }
 
+    /// Whether the process's secret-named variables are still those that it was made with.
+    #[cfg(feature = "agents")]
+    pub(crate) fn knows_environment(&self) -> bool {
+        self.environment == secrets_in_environment()
+    }
+
     /// The same, with other `patterns`.
     pub(crate) fn with_patterns(&self, patterns: &[String]) -> Self {
         Self { keys: Keys::new(patterns), environment: self.environment.clone(), ..*self }

@@ -1,5 +1,8 @@
 //! The one list of names that mark a secret: in data, in text, in HTTP and in the environment.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use argus_core::Value;
 
 /// How surely a name marks a secret.
@@ -115,14 +118,14 @@ fn words(name: &str) -> Vec<String> {
     words
 }
 
+#[allow(clippy::expect_used, reason = "constants, which the tests compile")]
+static ANY_STEM: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).prefilter(false).build(STEMS).expect("a few short words")
+});
+
 pub(super) fn mark(name: &str) -> Option<Mark> {
-    let has_stem_at = |at: usize| {
-        let rest = &name.as_bytes()[at..];
-        let first = name.as_bytes()[at].to_ascii_lowercase();
-        let mut stems = STEMS.iter().map(|stem| stem.as_bytes()).filter(|stem| stem[0] == first);
-        stems.any(|stem| rest.get(..stem.len()).is_some_and(|part| part.eq_ignore_ascii_case(stem)))
-    };
-    if name.len() > 100 || !(0..name.len()).any(has_stem_at) {
+    if name.len() > 100 || !ANY_STEM.is_match(name) {
         return None;
     }
     let mut words = words(name);

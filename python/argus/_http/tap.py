@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
 
 from argus import _log, _seal
 from argus._http.exchange import Exchange, Record
+from argus._native import Frame
 from argus._wire.capture import may_be_for_a_model
-
-if TYPE_CHECKING:
-    from argus._langgraph.frames import Frame
 
 # Each of these is set once there is something for it to do.
 current_frame: Callable[[], Frame | None] | None = None
+watch_in_graph: Callable[[Frame, Exchange], bool] | None = None
 watch_outside_graphs: Callable[[Exchange], bool] | None = None
 _is_sending: ContextVar[bool] = ContextVar("argus_is_sending", default=False)
 
@@ -63,7 +61,7 @@ def _watch_call(method: str, describe: Callable[[], Exchange]) -> Exchange | Non
         if method.upper() != "POST" or not may_be_for_a_model(exchange := describe()):
             return None
         if current_frame and (frame := current_frame()) and frame.root:
-            return exchange if frame.watch_call(exchange) else None
+            return exchange if watch_in_graph and watch_in_graph(frame, exchange) else None
         if watch_outside_graphs is None or ((seal := _seal.current()) and not seal.covers_program):
             return None
         return exchange if watch_outside_graphs(exchange) else None

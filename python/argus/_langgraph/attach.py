@@ -14,7 +14,7 @@ from argus import _log
 from argus._errors import ConfigError
 from argus._invocation import Owner
 from argus._langgraph.handler import Handler
-from argus._langgraph.layout import Layout
+from argus._langgraph.layout import Layout, layout_of
 from argus._langgraph.validators import Validators
 
 
@@ -48,7 +48,7 @@ def watch_in_place(app: Any, owner: Owner) -> Any:
 
 def _watched(app: Any, owner: Owner, name: str | None) -> Any:
     try:
-        layout = Layout(getattr(app, "builder", None), app.nodes)
+        layout = layout_of(app)
         name = name or (layout.default_name() if app.name == "LangGraph" else app.name)
         handler = Handler(owner, name, app.name, layout)
         config = dict(app.config or {})

@@ -12,10 +12,9 @@ from langgraph.graph import START
 from langgraph.pregel import Pregel
 
 from argus import _native
-from argus._langgraph import origin, source
-from argus._langgraph.facts import Facts
+from argus._langgraph import caught, origin, source
 from argus._langgraph.reach import Reach, reach_of
-from argus._langgraph.shapes import field_of, is_ephemeral
+from argus._langgraph.shapes import field_of, has_own_reducer, is_ephemeral
 
 
 @dataclass(slots=True)
@@ -32,32 +31,9 @@ class Node:
     # The label-to-node map of each router, by the name that its run has.
     path_maps: dict[str, Mapping[Any, str] | None]
     subgraphs: list[Layout]
+    # None if it can hide no failure.
     reach: Reach | None
     writes: set[str]
-
-
-_Study = tuple[str | None, Facts]
-# By code and file. Many programs build their graph anew for each request.
-_studied: dict[tuple[types.CodeType, str], _Study] = {}
-_MOST_STUDIED = 4096
-
-
-def _study(runnable: object) -> _Study:
-    """Where a node's function is, and what it does with the state."""
-    outer = origin.outermost_function_of(runnable)
-    key = None
-    # A closure, a method or a decorator may lead to other code each time.
-    if isinstance(outer, types.FunctionType) and not (outer.__closure__ or vars(outer)):
-        key = outer.__code__, outer.__code__.co_filename
-        if known := _studied.get(key):
-            return known
-    location = source.location_of(origin.function_of(runnable))
-    study = location, source.facts_of(runnable)
-    if key is not None:
-        if len(_studied) >= _MOST_STUDIED:
-            _studied.clear()
-        _studied[key] = study
-    return study
 
 
 class Layout:
@@ -66,13 +42,14 @@ class Layout:
     def __init__(self, builder: Any, compiled_nodes: Mapping[str, Any]) -> None:
         self.fields: set[str] = set()
         self.ephemeral: set[str] = set()
+        self.has_own_reducers = builder is None
         self.nodes: dict[str, Node] = {}
         self.native: _native.Graph | None = None
         # With no builder: the graphs that its entrypoint is seen to call.
         self.called_graphs: list[Layout] = []
         if builder is None:
             for node in compiled_nodes.values():
-                self.called_graphs += map(_layout_of, getattr(node, "subgraphs", ()))
+                self.called_graphs += map(layout_of, getattr(node, "subgraphs", ()))
             return
         self._edges: dict[str, list[str]] = {}
         joins = [(s, target) for sources, target in builder.waiting_edges for s in sources]
@@ -88,6 +65,7 @@ class Layout:
             if target in self.nodes:
                 self.nodes[target].waits_for.append(list(sources))
         channels = {**builder.managed, **builder.channels}
+        self.has_own_reducers = any(map(has_own_reducer, channels.values()))
         channels.pop("__root__", None)
         self.fields = set(channels)
         self.ephemeral = {name for name, channel in channels.items() if is_ephemeral(channel)}
@@ -97,7 +75,9 @@ class Layout:
     def _describe(self, name: str, spec: Any, branches: Mapping[str, Any], inner: Any) -> Node:
         runnable = spec and spec.runnable
         routers = [branch.path for branch in branches.values()]
-        location, facts = _study(runnable)
+        location = source.location_of(origin.function_of(runnable))
+        facts = source.facts_of(runnable)
+        reach = reach_of(runnable)
         if location is None and routers:
             location = source.location_of(origin.function_of(routers[0]))
         following: list[str] | None = None
@@ -117,8 +97,8 @@ class Layout:
             is_conditional=False,
             is_subgraph=is_subgraph,
             path_maps={branch.path.get_name(): branch.ends for branch in branches.values()},
-            subgraphs=[_layout_of(app) for app in inner or ([runnable] if is_subgraph else [])],
-            reach=reach_of(runnable),
+            subgraphs=[layout_of(app) for app in inner or ([runnable] if is_subgraph else [])],
+            reach=reach if reach and caught.may_hide_failure(reach) else None,
             writes=facts.writes,
         )
 
@@ -141,5 +121,44 @@ class Layout:
         )
 
 
-def _layout_of(app: object) -> Layout:
-    return Layout(getattr(app, "builder", None), getattr(app, "nodes", {}))
+# Many programs build the same graph anew for each request. The code is kept to keep its ids.
+_known: dict[object, tuple[Layout, list[types.CodeType]]] = {}
+_MOST_KNOWN = 256
+
+
+def _code_of(runnable: object) -> types.CodeType | None:
+    """None for a closure, a method or a decorator, which may lead to other code each time."""
+    function = origin.outermost_function_of(runnable)
+    is_plain = type(function) is types.FunctionType and not (function.__closure__ or vars(function))
+    return function.__code__ if function and is_plain else None
+
+
+def _key_of(app: Any, code: list[types.CodeType]) -> object:
+    """All that a layout is made from, with the code put in `code`. None if that cannot be told."""
+    builder = app.builder
+    routers = [(start, it) for start, some in builder.branches.items() for it in some.values()]
+    runnables = [spec.runnable for spec in builder.nodes.values()] + [it.path for _, it in routers]
+    code += filter(None, map(_code_of, runnables))
+    if len(code) < len(runnables) or any(node.subgraphs for node in app.nodes.values()):
+        return None
+    return (
+        tuple(map(id, code)),
+        tuple(builder.schemas),
+        tuple((name, *(spec.ends or ())) for name, spec in builder.nodes.items()),
+        tuple((start, it.path.get_name(), *(it.ends or {}).items()) for start, it in routers),
+        frozenset(builder.edges),
+        frozenset(builder.waiting_edges),
+    )
+
+
+def layout_of(app: Any) -> Layout:
+    if getattr(app, "builder", None) is None:
+        return Layout(None, getattr(app, "nodes", {}))
+    code: list[types.CodeType] = []
+    if (key := _key_of(app, code)) is None:
+        return Layout(app.builder, app.nodes)
+    if (known := _known.get(key)) is None:
+        if len(_known) >= _MOST_KNOWN:
+            _known.clear()
+        known = _known[key] = Layout(app.builder, app.nodes), code
+    return known[0]

@@ -7,6 +7,7 @@ import inspect
 import sys
 import types
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.runnables import Runnable
@@ -20,6 +21,7 @@ Function = types.FunctionType | types.MethodType
 
 _LANGGRAPHS_KEYS = ("__", "thread_id", "checkpoint_")
 _RUNNERS = (RunnableSeq.__module__, BaseTool.__module__)
+_INVOKERS = (inspect.unwrap(Pregel.invoke), inspect.unwrap(Pregel.ainvoke))
 _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
@@ -96,34 +98,43 @@ def caller() -> str | None:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else None
 
 
-def _starting_call() -> types.FrameType | None:
+@dataclass(slots=True)
+class Settings:
+    """What the caller of a graph has said that reaches no callback."""
+
+    configurable: dict[str, object]
+    context: object
+    is_async: bool
+    # Whether the caller's own code may run between the steps.
+    is_streamed: bool
+    # The nodes before and after which it will pause.
+    breakpoints: dict[str, list[str]]
+    recursion_limit: int | None
+
+
+def callers_settings() -> Settings:
+    """Those of the call that is starting."""
     frame: types.FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__name__") != Pregel.__module__:
         frame = frame.f_back
-    return frame
-
-
-def stopping_points() -> dict[str, object]:
-    """Where the call that is starting will pause, and the step limit that its caller gave it."""
-    variables = frame.f_locals if (frame := _starting_call()) else {}
+    variables = frame.f_locals if frame else {}
     graph = variables.get("self")
+    config = variables.get("config") or {}
+    configurable = config.get("configurable") or {}
     breakpoints = {}
     for side in ("before", "after"):
         compiled_in = getattr(graph, f"interrupt_{side}_nodes", ())
         if nodes := variables.get(f"interrupt_{side}") or compiled_in:
             breakpoints[side] = list(nodes)
-    limit = (variables.get("config") or {}).get("recursion_limit")
+    limit = config.get("recursion_limit")
     own_limit = (getattr(graph, "config", None) or {}).get("recursion_limit")
-    # LangGraph's default has a class of its own.
-    is_given = type(limit) is int and limit != own_limit
-    return {"breakpoints": breakpoints, "recursion_limit": limit if is_given else None}
-
-
-def callers_settings() -> tuple[dict[str, object], object, bool]:
-    """The `configurable` and `context` of the call that is starting, and whether it is async.
-    None of these reaches a callback."""
-    frame = _starting_call()
-    variables = frame.f_locals if frame else {}
-    configurable = (variables.get("config") or {}).get("configurable") or {}
-    own = {k: v for k, v in configurable.items() if not str(k).startswith(_LANGGRAPHS_KEYS)}
-    return own, variables.get("context"), frame is not None and frame.f_code.co_name == "astream"
+    consumer = frame.f_back.f_code if frame and frame.f_back else None
+    return Settings(
+        {k: v for k, v in configurable.items() if not str(k).startswith(_LANGGRAPHS_KEYS)},
+        variables.get("context"),
+        is_async=frame is not None and frame.f_code.co_name == "astream",
+        is_streamed=not any(consumer is getattr(it, "__code__", it) for it in _INVOKERS),
+        breakpoints=breakpoints,
+        # LangGraph's default has a class of its own.
+        recursion_limit=limit if type(limit) is int and limit != own_limit else None,
+    )

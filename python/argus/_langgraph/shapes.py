@@ -54,6 +54,13 @@ def is_ephemeral(channel: object) -> bool:
     return isinstance(channel, (EphemeralValue, AnyValue, UntrackedValue, Topic))
 
 
+def has_own_reducer(channel: object) -> bool:
+    """Whether updating it may run code that is neither LangGraph's nor Python's."""
+    code = getattr(channel, "operator", None) or channel
+    package = str(getattr(code, "__module__", "")).partition(".")[0]
+    return package not in ("langgraph", "_operator")
+
+
 def promised_by(function: Any) -> set[str]:
     """The required keys of the TypedDict that it says it returns, unless that is its state."""
     try:

@@ -23,7 +23,7 @@ from argus._config import ArgusConfig, combine
 from argus._errors import ReplayError
 from argus._graphs import instrument
 from argus._invocation import REPLAYED_OPTIONS, Conversation, Invocation
-from argus._langgraph.layout import Layout
+from argus._langgraph.layout import layout_of
 from argus._replay.handover import checks_of
 from argus._replay.pauses import Pauses, Whereabouts
 from argus._replay.playback import Recorded
@@ -220,12 +220,11 @@ class Session:
             assert invocation.recording is not None
             copied = self._start.steps[: self._start.index]
             recipe = self._start.recipe
-            layouts = dict(Layout(self._app.builder, self._app.nodes).walk())
+            layouts = dict(layout_of(self._app).walk())
             prefixes = ("".join(step["node"].rpartition("/")[:2]) for step in copied)
             graphs = [layouts[prefix].native if prefix in layouts else None for prefix in prefixes]
             invocation.recording.replay(self._original, graphs, self._patched)
             invocation.rounds = max((step["round"] for step in copied), default=0)
-            invocation.last_step = len(copied) - 1
             invocation.recipe["sent"] = [at for at in recipe.get("sent", ()) if at < len(copied)]
             invocation.original = self._original
         return self._invocation

@@ -18,9 +18,13 @@ from argus._langgraph.reach import Reach
 _TRACERS = {"breakpoint", "set_trace", "settrace"}
 
 
+def may_hide_failure(reach: Reach) -> bool:
+    return reach.catches or responses.is_used(reach.libraries)
+
+
 def listen(reach: Reach | None) -> Catches | None:
     """Start on a function that is about to run, unless it can hide no failure."""
-    if reach is None or not (reach.catches or responses.is_used(reach.libraries)):
+    if reach is None or not may_hide_failure(reach):
         return None
     responses.listen(reach.libraries)
     # An async graph sends a plain function to another thread.
