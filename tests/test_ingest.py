@@ -182,7 +182,7 @@ def test_two_replicas_dispatch_a_plan_once(full, postgres):
             ),
             hubs,
         )
-        assert sorted(replies) == [204] + [409] * 7
+        assert sorted(replies) == [204] + [410] * 7
     assert json.loads(full.run("audit", "verify", "--json", *store).stdout)["records"] == 2
 
 

@@ -92,6 +92,14 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// A note that `plugin` has panicked. It is no alarm, since the subject is not at fault.
+    pub fn of_panic(plugin: &str, message: String) -> Self {
+        let mut note =
+            crate::Rule::new("", Category::Custom, "", "").finding(Severity::Info, message);
+        note.kind = format!("{plugin}/panicked");
+        note
+    }
+
     /// The evidence key for the index of the later step that relied on the bad value.
     pub const CONSUMER_STEP: &str = "consumer_step";
     /// The evidence key for the declared field that a misspelt one was meant to be.

@@ -207,16 +207,9 @@ pub struct Entry {
     pub at: Timestamp,
     /// What happened.
     pub message: String,
-}
-
-impl Entry {
-    /// Entries are stored with no kind, so these words are part of the stored format.
-    pub(crate) const DETECTED: &str = "Detected.";
-
     /// Whether it records that the fault was found.
-    pub fn is_detection(&self) -> bool {
-        self.message == Self::DETECTED
-    }
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_detection: bool,
 }
 
 /// What a model made of an incident. It may be wrong.

@@ -7,7 +7,6 @@ use argus_core::{Kind, Value};
 use argus_watch::Redactor;
 use regex::{Captures, Regex};
 
-use crate::cache::{DIGESTS, Item, World};
 use crate::heuristics::clue::{Clue, clue_in, is_bad_news, words};
 use crate::heuristics::pod::{Container, containers};
 use crate::heuristics::{Fields, pattern};
@@ -53,36 +52,26 @@ pub(crate) fn manifest(redactor: &Redactor, body: &Value) -> Value {
     redactor.value(&without_literals(redactor, body))
 }
 
-/// An object as it may leave the cluster.
-pub(crate) fn object(item: &Item, world: &World, redactor: &Redactor) -> Value {
-    let body = item.body();
-    let body = Value::map(
-        body.entries().filter(|(key, _)| *key != DIGESTS).map(|(key, it)| (key, it.clone())),
-    );
-    // What a container says also turns up in its pod's status and events.
-    let pod = match &*item.subject.kind {
-        "Pod" => Some(item),
-        "Event" => item.owner.as_ref().filter(|it| it.kind == "Pod").and_then(|it| world.get(it)),
-        _ => None,
-    };
-    let pod = pod.map(Item::body).unwrap_or_default();
+/// An object as it may leave the cluster. What the containers of `pod` say also turns up in its
+/// status and events.
+pub(crate) fn object(redactor: &Redactor, body: &Value, pod: &Value) -> Value {
     let clean = |parent: &Value, text: String| {
-        containers(&pod).fold(text, |text, container| match parent.get("exitCode") {
+        containers(pod).fold(text, |text, container| match parent.get("exitCode") {
             Some(_)
                 if container.ending() == parent
                     || container.status.at("lastState.terminated") == parent =>
             {
                 let is_own_word = parent.get_str("reason") != Some("StartError");
                 if is_own_word {
-                    log(redactor, &pod, container, &text)
+                    log(redactor, pod, container, &text)
                 } else {
-                    output(redactor, &pod, container, &text)
+                    output(redactor, pod, container, &text)
                 }
             }
-            _ => output(redactor, &pod, container, &text),
+            _ => output(redactor, pod, container, &text),
         })
     };
-    manifest(redactor, &with_messages(&body, &clean))
+    manifest(redactor, &with_messages(body, &clean))
 }
 
 fn with_messages(value: &Value, clean: &dyn Fn(&Value, String) -> String) -> Value {

@@ -50,7 +50,7 @@ impl Observer {
         };
         match tool {
             "get" => {
-                let shown = privacy::object(item, world, &self.redactor);
+                let shown = world.redacted(item, &self.redactor);
                 let part = |key: &str| serde_json::to_string(shown.at(key)).unwrap_or_default();
                 let rest = shown
                     .entries()

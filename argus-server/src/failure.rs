@@ -40,6 +40,7 @@ impl From<StoreError> for Failure {
             StoreError::Ambiguous { .. }
             | StoreError::Invalid(_)
             | StoreError::Refused(argus_incident::Refusal::NoReason) => StatusCode::BAD_REQUEST,
+            StoreError::Refused(argus_incident::Refusal::Replayed) => StatusCode::GONE,
             StoreError::Refused(_) | StoreError::Denied(_) => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };

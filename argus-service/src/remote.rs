@@ -119,6 +119,7 @@ impl Remote {
         let said: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
         match said["error"].as_str().map(|why| excerpt(why, 500)) {
             Some(why) if status == 400 => Err(StoreError::Invalid(why)),
+            Some(_) if status == 410 => Err(Refusal::Replayed.into()),
             Some(why) if status.is_client_error() && status != 429 => Err(StoreError::Denied(why)),
             // A proxy says so in its own words, and will say it again.
             None if status == 413 => Err(StoreError::Denied(
@@ -145,10 +146,6 @@ impl Hub for Remote {
 
     fn progress(&self, incident: &str, progress: &Progress) -> std::result::Result<(), HubError> {
         let request = SendProgress { id: incident.to_owned(), progress: progress.clone() };
-        self.ask(&request).map_err(|error| match error {
-            // The API gives a refusal only in words, so this is where it gets its type back.
-            StoreError::Denied(why) if why == Refusal::Replayed.to_string() => HubError::Replayed,
-            other => other.into(),
-        })
+        Ok(self.ask(&request)?)
     }
 }

@@ -89,8 +89,7 @@ impl Store {
     /// Stores all of `runs` or none, which is quicker than one by one. Others wait meanwhile, so
     /// give it a few dozen at most.
     pub fn save_all<'a>(&self, runs: impl IntoIterator<Item = &'a Run>) -> Result<Vec<String>> {
-        let runs: Vec<_> = runs.into_iter().map(EncodedRun::new).collect::<Result<_>>()?;
-        self.db.saving(|| runs.iter().map(|run| self.save_encoded(run)).collect())
+        self.save_together(runs.into_iter().map(EncodedRun::new))
     }
 
     /// Like [`Store::save_all`], for a caller who is kept waiting meanwhile. The runs are indexed
@@ -100,7 +99,14 @@ impl Store {
         runs: impl IntoIterator<Item = &'a Run>,
     ) -> Result<Vec<String>> {
         let encode = |run| EncodedRun::with(run, Extract::without_words(run)?);
-        let runs: Vec<_> = runs.into_iter().map(encode).collect::<Result<_>>()?;
+        self.save_together(runs.into_iter().map(encode))
+    }
+
+    fn save_together<'a>(
+        &self,
+        runs: impl Iterator<Item = Result<EncodedRun<'a>>>,
+    ) -> Result<Vec<String>> {
+        let runs: Vec<_> = runs.collect::<Result<_>>()?;
         self.db.saving(|| runs.iter().map(|run| self.save_encoded(run)).collect())
     }
 

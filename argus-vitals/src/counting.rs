@@ -88,7 +88,8 @@ impl Counting {
     pub(crate) fn note(&mut self, now: &Vitals) -> PerCall {
         match self.last.replace(now.clone()) {
             None => {
-                (self.first_tokens, self.best_coverage) = (now.total_tokens, now.coverage_score)
+                self.first_tokens = now.total_tokens;
+                self.best_coverage = now.coverage_score;
             }
             Some(last) if self.is_restart(&last, now) => {
                 *self = Self::default();

@@ -156,8 +156,8 @@ struct Check {
 impl Check {
     /// What `call` breaks. A call from an earlier turn has no step, and only counts as done.
     fn see(&mut self, call: &Call) -> Option<String> {
-        let (Written { never, call: own, before, at_most, arguments, .. }, name) =
-            (&self.rule, &call.name);
+        let Written { never, call: own, before, at_most, arguments, .. } = &self.rule;
+        let name = &call.name;
         let is_named = |tools: &Option<Glob>| tools.as_ref().is_some_and(|it| it.matches(name));
         let is_own = is_named(own);
         // Calls that one reply asks for run side by side, and neither knows the other's result.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use argus_core::{
-    Category, Detector, Finding, Linked, Probe, Rule, Severity, Signals, Sink, Subject, Timestamp,
+    Detector, Finding, Linked, Probe, Rule, Signals, Sink, Subject, Timestamp,
 };
 
 use crate::{Options, OptionsError};
@@ -53,18 +53,12 @@ impl Detector for Named {
                 catch_unwind(AssertUnwindSafe(|| probe.observe(now, signal, &mut naming))).is_err()
             });
             if inner.is_none() && !std::mem::replace(&mut is_noted, true) {
-                sink.raise(note_of_panic(name));
+                let message =
+                    format!("the plugin `{name}` panicked, and was turned off for this run");
+                sink.raise(Finding::of_panic(name, message));
             }
         })
     }
-}
-
-/// It is no alarm, since the run is not at fault.
-fn note_of_panic(name: &str) -> Finding {
-    let message = format!("the plugin `{name}` panicked, and was turned off for this run");
-    let mut note = Rule::new("", Category::Custom, "", "").finding(Severity::Info, message);
-    note.kind = format!("{name}/panicked");
-    note
 }
 
 struct Naming<'a> {

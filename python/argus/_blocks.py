@@ -34,7 +34,8 @@ class Block:
     def begin_graph(self) -> bool:
         """Return False if one is running. A recording cannot hold two graphs side by side."""
         with self._lock:
-            is_free, self.is_in_graph = not self.is_in_graph, True
+            is_free = not self.is_in_graph
+            self.is_in_graph = True
         return is_free
 
     def keeps_after_graph(self, invocation: Invocation) -> bool:

@@ -6,7 +6,7 @@ import atexit
 import os
 import threading
 
-from argus import _native, _queue
+from argus import _native
 from argus._config import ArgusConfig
 
 _lock = threading.RLock()
@@ -18,7 +18,9 @@ def is_server(config: ArgusConfig) -> bool:
     return _native.Store(config.store).is_server
 
 
-def write(runs: list[_native.Run], config: ArgusConfig) -> tuple[list[str], OSError | None]:
+def write(
+    runs: list[_native.Run], config: ArgusConfig, is_awaited: bool
+) -> tuple[list[str], OSError | None]:
     """Try once. Return the ids of the runs that were stored, and what stopped the rest."""
     if is_server(config):
         return _native.Store(config.store).write(runs, None, False)
@@ -26,7 +28,6 @@ def write(runs: list[_native.Run], config: ArgusConfig) -> tuple[list[str], OSEr
         # Only `_open` may hold the connection, so that a fork can close it.
         if not _open or _open[0].place != config.store:
             _open[:] = [_native.Store(config.store)]
-        is_awaited = not _queue.is_background()
         return _open[0].write(runs, config.max_store_size, is_awaited)
 
 

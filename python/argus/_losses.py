@@ -28,7 +28,8 @@ def any_new() -> bool:
     """Whether a run has been lost since the last time that this was asked."""
     global _reported
     with _lock:
-        is_new, _reported = _lost > _reported, _lost
+        is_new = _lost > _reported
+        _reported = _lost
     return is_new
 
 

@@ -61,7 +61,7 @@ class Outbox:
         deadline = math.inf
         while runs and self._final_error is None:
             is_last_try = is_exiting()
-            ids, error = _connection.write(runs, config)
+            ids, error = _connection.write(runs, config, is_awaited=False)
             runs = runs[len(ids) :]
             if ids or not isinstance(error, (BlockingIOError, ConnectionError)):
                 self.failing_since = None

@@ -141,7 +141,8 @@ def watch(keeper: Owner, everything: bool) -> None:
     """Hook this process if it has not been, and give its runs to `keeper` from now on."""
     global current
     with _lock:
-        is_new, current = current is None, current or Process(keeper)
+        is_new = current is None
+        current = current or Process(keeper)
         current.keeper = keeper
         current.watches_everything |= everything
         _stopping.install(keeper.config)

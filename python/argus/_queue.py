@@ -33,11 +33,6 @@ def is_exiting() -> bool:
     )
 
 
-def is_background() -> bool:
-    """Whether this thread is a queue's, and so holds up none of the program's work."""
-    return threading.current_thread().name == _THREAD_NAME
-
-
 class Queue(Generic[_Job]):
     """`is_stalled` tells whether the jobs are held up, so that waiting for room is of no use."""
 

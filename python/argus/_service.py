@@ -102,7 +102,7 @@ class _Finish:
         batch = [self, *others]
         asks_model = self.service.has_time_for_model()
         runs = [job.invocation.seal(bool(others), asks_model) for job in batch]
-        ids = _storage.save(runs, config)
+        ids = _storage.save(runs, config, is_awaited=False)
         for job, run, stored_as in zip(batch, runs, ids, strict=True):
             _unsaved.discard(job.invocation)
             if run.is_failing:

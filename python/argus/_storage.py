@@ -8,10 +8,13 @@ from argus import _connection, _losses, _native, _outbox
 from argus._config import ArgusConfig
 
 
-def save(runs: list[_native.Run], config: ArgusConfig, patience: float = 0) -> list[str | None]:
+def save(
+    runs: list[_native.Run], config: ArgusConfig, patience: float = 0, is_awaited: bool = True
+) -> list[str | None]:
     """Return each run's id in the store, or None if it will not be there.
 
     A folder is written at once. If it stays locked for `patience` seconds, the outbox takes over.
+    If the program waits for the write, indexing the runs is left to the first search.
     """
     ids: list[str | None] = []
     if not config.persist_state:
@@ -20,7 +23,7 @@ def save(runs: list[_native.Run], config: ArgusConfig, patience: float = 0) -> l
     outbox = _outbox.to(config.store)
     is_direct = not _connection.is_server(config) and outbox.failing_since is None
     while is_direct and len(ids) < len(runs):
-        written, error = _connection.write(runs[len(ids) :], config)
+        written, error = _connection.write(runs[len(ids) :], config, is_awaited)
         ids += written
         if len(ids) == len(runs):
             break

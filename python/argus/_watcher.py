@@ -65,7 +65,9 @@ class _Collector:
         with self._lock:
             self._forget_parents_runs()
             self.is_closed = True
-            invocations, self._invocations, self._paused = self._invocations, [], {}
+            invocations = self._invocations
+            self._invocations = []
+            self._paused = {}
         _unfinalized.pop(self, None)
         runs = [invocation.seal() for invocation in invocations]
         ids = _storage.save(runs, self.config, _LONGEST_WAIT_SECONDS)

@@ -47,8 +47,7 @@ pub(super) fn table(incidents: &[Incident], out: &mut Terminal) -> Result<()> {
 }
 
 pub(super) fn news(incident: &Incident, entry: &Entry, out: &mut Terminal) -> Result<()> {
-    let cause =
-        entry.is_detection().then(|| span(PLAIN, &incident.forensics.root_cause.explanation));
+    let cause = entry.is_detection.then(|| span(PLAIN, &incident.forensics.root_cause.explanation));
     let line = [
         span(DIM, entry.at.to_the_second()),
         span(DIM, &incident.id),

@@ -245,11 +245,16 @@ impl Turn<'_> {
         self.incident.recommendation.plan.as_ref().is_some_and(|plan| plan.digest == digest)
     }
 
+    fn note_detection(&mut self) {
+        self.note("Detected.");
+        self.incident.history.last_mut().into_iter().for_each(|entry| entry.is_detection = true);
+    }
+
     fn note(&mut self, message: impl Into<String>) {
         let history = &mut self.incident.history;
         let message = message.into();
         if history.last().is_none_or(|last| last.message != message) {
-            history.push(Entry { at: self.now, message });
+            history.push(Entry { at: self.now, message, is_detection: false });
             history.drain(..history.len().saturating_sub(HISTORY));
         }
     }

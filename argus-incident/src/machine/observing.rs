@@ -1,7 +1,7 @@
 //! What looking at the subject does to an incident.
 
 use super::{Turn, milliseconds};
-use crate::{Edit, Entry, Fault, Resolution, Route, Stage};
+use crate::{Edit, Fault, Resolution, Route, Stage};
 
 /// Nobody was watching in a longer gap between two looks, so it does not count.
 const LONGEST_GAP_MS: u64 = 30_000;
@@ -171,7 +171,7 @@ impl Turn<'_> {
         self.incident.forensics = fault.forensics.clone();
         self.incident.recommendation = fault.recommendation.clone();
         if self.incident.stage == Stage::Detection {
-            self.note(Entry::DETECTED);
+            self.note_detection();
             self.notify("opened", "", &fault.forensics.root_cause.explanation);
         }
         self.settle_plan(earlier.map(|plan| plan.digest));

@@ -1,7 +1,7 @@
 //! What counting an agent's runs does to its incident.
 
 use super::Turn;
-use crate::{Count, Entry, Fault, Regression, Resolution, Stage};
+use crate::{Count, Fault, Regression, Resolution, Stage};
 
 /// One failure is no incident.
 const FEWEST_RUNS: u64 = 2;
@@ -20,13 +20,13 @@ impl Turn<'_> {
             Stage::Detection if has_ended => {
                 incident.stage = Stage::Resolved;
                 incident.resolution = Some(Resolution::Recovered);
-                self.note(Entry::DETECTED);
+                self.note_detection();
                 self.note(ending);
             }
             Stage::Detection => {
                 incident.stage = Stage::Recommendation;
                 let cause = incident.forensics.root_cause.explanation.clone();
-                self.note(Entry::DETECTED);
+                self.note_detection();
                 self.notify("opened", "", &cause);
             }
             Stage::Resolved if incident.resolution == Some(Resolution::FalseAlarm) => {}
@@ -98,7 +98,7 @@ impl Turn<'_> {
         if self.incident.stage == Stage::Detection || has_recovered {
             self.incident.stage = Stage::Recommendation;
             self.incident.resolution = None;
-            self.note(Entry::DETECTED);
+            self.note_detection();
             self.notify(
                 "regression",
                 &regression.runs.to_string(),

@@ -89,8 +89,8 @@ async fn supervise(
     sender: &mpsc::Sender<Update>,
     known: &mut Known,
 ) -> Result<std::convert::Infallible, ClusterError> {
-    let (mut tasks, mut running) =
-        (JoinSet::new(), BTreeMap::<String, (Served, AbortHandle)>::new());
+    let mut tasks = JoinSet::new();
+    let mut running = BTreeMap::<String, (Served, AbortHandle)>::new();
     let shared = Arc::new(Shared {
         cluster: cluster.clone(),
         sender: sender.clone(),

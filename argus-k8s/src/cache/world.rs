@@ -8,11 +8,11 @@ use argus_watch::Redactor;
 
 use super::changes::{Record, is_tracked};
 use super::discovery::Served;
-use super::{Item, Update};
-use crate::ClusterError;
+use super::{DIGESTS, Item, Update};
 use crate::cluster::Identity;
 use crate::heuristics::pod::{WORKLOADS, pod_labels};
 use crate::heuristics::{Fields, event_series, selects};
+use crate::{ClusterError, privacy};
 
 /// Those that kubectl takes.
 const SHORT_NAMES: [(&str, &str); 16] = [
@@ -312,6 +312,21 @@ impl World {
         self.owned(owner)
             .filter(move |subject| subject.kind == kind)
             .filter_map(|subject| self.get(subject))
+    }
+
+    /// An object as it may leave the cluster.
+    pub(crate) fn redacted(&self, item: &Item, redactor: &Redactor) -> Value {
+        let body = item.body();
+        let shown = body.entries().filter(|(key, _)| *key != DIGESTS);
+        let pod = match &*item.subject.kind {
+            "Pod" => Some(item),
+            "Event" => {
+                item.owner.as_ref().filter(|it| it.kind == "Pod").and_then(|it| self.get(it))
+            }
+            _ => None,
+        };
+        let pod = pod.map(Item::body).unwrap_or_default();
+        privacy::object(redactor, &Value::map(shown.map(|(key, it)| (key, it.clone()))), &pod)
     }
 
     /// An object's Warning events, newest first. Those of an earlier namesake are left out.

@@ -235,8 +235,8 @@ fn request(patient: &Patient<'_>, resource: &str, nodes: &[Value]) -> Option<Dia
 
 /// A DaemonSet may well be meant for nodes that do not exist yet, so only a near miss is a fault.
 pub(super) fn misspelt_selector(holder: &Item, world: &World) -> Option<Diagnosis> {
-    let (body, nodes): (_, Vec<Value>) =
-        (holder.body(), world.all(None, "Node").map(Item::body).collect());
+    let body = holder.body();
+    let nodes: Vec<Value> = world.all(None, "Node").map(Item::body).collect();
     body.at("spec.template.spec.nodeSelector").entries().find_map(|(key, value)| {
         let mut labels = nodes.iter().flat_map(|node| node.at("metadata.labels").entries());
         let (near_key, near) = labels.find(|(k, v)| *k == key && is_typo(&value.to_string(), &v.to_string()) || *v == value && is_typo(key, k))?;

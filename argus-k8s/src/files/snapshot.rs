@@ -78,7 +78,7 @@ pub async fn snapshot(cluster: Cluster, options: Options) -> Result<String, Clus
     };
     let items: Vec<String> = world
         .items()
-        .map(|item| json!(privacy::object(item, &observer.world, &observer.redactor)).to_string())
+        .map(|item| json!(observer.world.redacted(item, &observer.redactor)).to_string())
         .collect();
     let about = json!(about);
     let items = items.join(",\n");

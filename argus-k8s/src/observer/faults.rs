@@ -176,8 +176,8 @@ impl Observer {
         let said = containers(&pod).fold(finding.message, |text, c| {
             crate::privacy::output(&self.redactor, &pod, c, &text)
         });
-        (finding.message, finding.evidence) =
-            (self.redactor.text(&said), self.redactor.value(&finding.evidence));
+        finding.message = self.redactor.text(&said);
+        finding.evidence = self.redactor.value(&finding.evidence);
         let needs = finding.evidence.at("needs").extended(vec![item.subject.kind.as_str().into()]);
         finding.with_evidence("needs", needs)
     }

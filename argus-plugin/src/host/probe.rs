@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use argus_core::{
-    Category, Detector, Finding, Probe, Rule, Severity, Signal, Signals, Sink, Subject, Timestamp,
+    Detector, Finding, Probe, Rule, Signal, Signals, Sink, Subject, Timestamp,
     Value, excerpt,
 };
 
@@ -81,13 +81,9 @@ impl Loaded {
         Some(finding.of_plugin(rule, self.instance.version.as_deref()))
     }
 
-    /// A note in the subject's own record, which is no alarm: the subject is not at fault.
     fn note_of_panic(&self, panic: &str) -> Finding {
         let name = self.instance.table.name.as_str();
-        let mut note = Rule::new("", Category::Custom, "", "")
-            .finding(Severity::Info, turned_off(name, panic));
-        note.kind = format!("{name}/panicked");
-        note.with_evidence("panic", panic)
+        Finding::of_panic(name, turned_off(name, panic)).with_evidence("panic", panic)
     }
 }
 

@@ -16,8 +16,9 @@ const MOST_OBJECTS: usize = 256;
 /// For how many steps marks are kept that nothing uses.
 const LONGEST_IDLE: u32 = 8;
 
-/// Each container in a child, with the keys and children that it had.
-type Contents = Vec<(Py<PyAny>, Vec<Py<PyAny>>)>;
+/// Each container in a child with the number of its parts, followed by those keys and children.
+/// It is one piece of memory, since the time of a check goes on fetching that.
+type Contents = Box<[(Py<PyAny>, usize)]>;
 
 /// The objects that one child was made of.
 pub(super) struct Mark {
@@ -32,7 +33,7 @@ pub(super) struct Mark {
 pub(super) struct Marked {
     /// Keeps its address from being reused.
     _value: Value,
-    marks: Vec<Option<Box<Mark>>>,
+    marks: Vec<Option<Mark>>,
     step: u32,
     check: u32,
 }
@@ -70,8 +71,8 @@ pub(super) struct Marks {
     is_on: bool,
     /// Whether the old ones have been checked, and nothing has been edited since.
     are_trusted: bool,
-    old: Vec<Option<Box<Mark>>>,
-    new: Vec<Option<Box<Mark>>>,
+    old: Vec<Option<Mark>>,
+    new: Vec<Option<Mark>>,
 }
 
 impl Walker {
@@ -115,7 +116,7 @@ impl Walker {
         key: Option<&Object<'_>>,
         child: &Object<'_>,
     ) -> bool {
-        let matches = |mark: &mut Box<Mark>| {
+        let matches = |mark: &mut Mark| {
             mark.is_of(key, child) && (marks.are_trusted || mark.is_intact(child.py()))
         };
         let Some(mark) = marks.old.get_mut(index).and_then(|slot| slot.take_if(matches)) else {
@@ -142,13 +143,12 @@ impl Walker {
         let contents = (size.0 <= MOST_OBJECTS).then(|| self.contents_of(child)).flatten();
         let key = key.map(|key| key.clone().unbind());
         let child = child.clone().unbind();
-        marks.new.push(contents.map(|contents| Box::new(Mark { key, child, contents, size })));
+        marks.new.push(contents.map(|contents| Mark { key, child, contents, size }));
     }
 
     /// There are none if `child` holds an object that could change in some other way.
     fn contents_of(&mut self, child: &Object<'_>) -> Option<Contents> {
         let mut contents = Vec::new();
-        let mut count = 0;
         let mut pending = Vec::from_iter((!is_scalar(child)).then(|| child.clone()));
         while let Some(container) = pending.pop() {
             if !is_plain(&container)
@@ -156,16 +156,16 @@ impl Walker {
             {
                 return None;
             }
-            let mut parts = Vec::new();
+            let at = contents.len();
+            contents.push((container.clone().unbind(), 0));
             let is_small = all_parts(&container, |part| {
-                count += 1;
                 pending.extend((!is_scalar(&part)).then(|| part.clone()));
-                parts.push(part.unbind());
-                count <= 2 * MOST_OBJECTS
+                contents.push((part.unbind(), 0));
+                contents.len() <= 3 * MOST_OBJECTS
             });
-            contents.push(is_small.then(|| (container.unbind(), parts))?);
+            contents[at].1 = is_small.then_some(contents.len() - at - 1)?;
         }
-        Some(contents)
+        Some(contents.into())
     }
 }
 
@@ -175,15 +175,21 @@ impl Mark {
     }
 
     fn is_intact(&self, py: Python<'_>) -> bool {
-        self.contents.iter().all(|(container, parts)| {
+        let mut rest = &*self.contents;
+        while let [(container, count), after @ ..] = rest {
             let container = container.bind(py);
-            if parts.is_empty() {
-                return container.is_empty().unwrap_or(false);
+            let mut known = after[..*count].iter();
+            let is_next = |part: Object<'_>| known.next().is_some_and(|(old, _)| old.is(&part));
+            let is_same = match count {
+                0 => container.is_empty().unwrap_or(false),
+                _ => all_parts(container, is_next) && known.next().is_none(),
+            };
+            if !is_same {
+                return false;
             }
-            let mut known = parts.iter();
-            let is_next = |part: Object<'_>| known.next().is_some_and(|old| old.is(&part));
-            all_parts(container, is_next) && known.next().is_none()
-        })
+            rest = &after[*count..];
+        }
+        true
     }
 }
 

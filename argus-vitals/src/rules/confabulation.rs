@@ -35,7 +35,8 @@ impl Confabulation {
                 self.has_sources
                     && (ratio < self.sources_per_finding || sources <= self.most_sources),
             );
-            (self.sources_per_finding, self.most_sources) = (ratio, self.most_sources.max(sources));
+            self.sources_per_finding = ratio;
+            self.most_sources = self.most_sources.max(sources);
         }
         let checked = verified.saturating_add(now.unverified_sources_count);
         let is_unverified = checked >= ENOUGH && (verified as f64) < TOO_LITTLE * checked as f64;

@@ -112,7 +112,9 @@ class Whereabouts(BaseCallbackHandler):
 
     def take_waiting(self, app: Any, thread_id: object, was_asked: bool) -> set[str]:
         """The nodes that would run next. One inside a subgraph is `parent/child`."""
-        places, self._paused, self._running = self._paused - {""}, set(), {}
+        places = self._paused - {""}
+        self._paused = set()
+        self._running = {}
         innermost = [a for a in places if not any(b.startswith(f"{a}|") for b in places)]
         waiting = set()
         for place in innermost or [""]:

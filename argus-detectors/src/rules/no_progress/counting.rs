@@ -66,7 +66,8 @@ impl IdleLaps {
         }
         let Some(streak) = &mut self.streak else { return };
         if streak.finding.node.as_ref() == Some(&step.node) && streak.round != step.round {
-            (streak.round, streak.laps) = (step.round, streak.laps + 1);
+            streak.round = step.round;
+            streak.laps += 1;
         }
         streak.has_goal |= has_goal(step, &streak.counter);
         if !streak.nodes.contains(&step.node) {
