@@ -99,6 +99,8 @@ def test_doctor(project):
     (project / "argus.yaml").write_text("hlat: true\n")
     result = cli("doctor")
     assert (result.returncode, "did you mean `halt`" in result.stdout) == (2, True)
+    (project / "argus.yaml").rename("argus.yml")
+    assert "argus.yml is not read; name it argus.yaml" in cli("doctor").stdout
 
 
 def test_colour_only_on_a_terminal():

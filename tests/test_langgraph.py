@@ -3,6 +3,7 @@
 import asyncio
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
@@ -11,7 +12,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 
 import argus
@@ -146,3 +147,48 @@ def test_an_old_message_that_is_edited_in_place_is_recorded():
     graph = chain(("first", lambda _: {}), shorten, ("last", lambda _: {}), state=MessagesState)
     steps = traced(graph, {"messages": history}).steps
     assert [s.input["messages"][0]["content"] for s in steps] == ["message 0"] * 2 + ["short"]
+
+
+def first_notes(trace):
+    return [step.input["notes"][0]["text"] for step in trace.steps]
+
+
+NOTES = [{"text": f"note {n}"} for n in range(20)]
+
+
+def test_what_a_streams_reader_edits_between_steps_is_the_next_steps_input():
+    class Notes(TypedDict):
+        notes: list
+
+    graph = chain(("first", lambda _: {}), ("last", lambda _: {}), state=Notes)
+    notes = copy.deepcopy(NOTES)
+    with argus.ArgusWatcher(graph) as watcher:
+        for _ in graph.compile().stream({"notes": notes}):
+            notes[0]["text"] = "edited"
+    assert first_notes(watcher.get_trace()) == ["note 0", "edited"]
+
+
+def test_what_a_reducer_edits_between_steps_is_the_next_steps_input():
+    def add_and_edit(old, new):
+        for note in old[:1]:
+            note["text"] = "edited"
+        return old + new
+
+    Notes = TypedDict("Notes", {"notes": Annotated[list, add_and_edit]})  # noqa: UP013
+    add = ("first", lambda _: {"notes": [{"text": "one more"}]})
+    trace = traced(chain(add, ("last", lambda _: {}), state=Notes), {"notes": copy.deepcopy(NOTES)})
+    assert first_notes(trace) == ["note 0", "edited"]
+
+
+def test_a_graph_that_is_built_again_with_other_edges_is_read_again():
+    def jump(state):
+        return Command(goto="fine", update={"question": "Which?"})
+
+    def built(*more_edges):
+        graph = StateGraph(State).add_node(jump).add_node(fine)
+        graph.add_node("other", lambda _: {"data": "Something else."})
+        for edge in [(START, "jump"), ("fine", END), *more_edges]:
+            graph.add_edge(*edge)
+        return [node for _, node in fired(traced(graph))]
+
+    assert [built(), built(("jump", "other")), built()] == [[], ["jump"], []]

@@ -1,6 +1,7 @@
 """A redacted value is in no byte of the store, wherever it recurs."""
 
 import json
+import os
 import urllib.parse
 
 import pytest
@@ -193,3 +194,13 @@ def test_a_secret_in_what_a_limit_leaves_out_is_still_known(hide):
     )
     trace = traced(graph, redact_keys=["pin"])
     assert trace.steps[1].update["answer"] == "Tried [REDACTED] and [REDACTED]."
+
+
+def test_a_variable_that_only_the_second_watcher_sees_is_a_secret(project, monkeypatch, capsys):
+    traced(chain(fine))
+    monkeypatch.setenv("BILLING_TOKEN", "b1ll1ng-c0de-4471")
+
+    def use_and_forget(state):
+        return {"answer": f"Paid with {os.environ.pop('BILLING_TOKEN')}."}
+
+    assert "b1ll1ng" not in everything(project, traced(chain(use_and_forget)), capsys)
