@@ -3,9 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use argus_core::{
-    Detector, Finding, Linked, Probe, Rule, Signals, Sink, Subject, Timestamp,
-};
+use argus_core::{Detector, Finding, Linked, Probe, Rule, Signals, Sink, Subject, Timestamp};
 
 use crate::{Options, OptionsError};
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use argus_core::{
-    Detector, Finding, Probe, Rule, Signal, Signals, Sink, Subject, Timestamp,
-    Value, excerpt,
+    Detector, Finding, Probe, Rule, Signal, Signals, Sink, Subject, Timestamp, Value, excerpt,
 };
 
 use super::{Instance, call, turned_off, view};

@@ -72,6 +72,8 @@ pub(super) struct Marks {
     /// Whether the old ones have been checked, and nothing has been edited since.
     are_trusted: bool,
     old: Vec<Option<Mark>>,
+    /// How many of the old ones still stand at the start. The new ones follow those.
+    kept: usize,
     new: Vec<Option<Mark>>,
 }
 
@@ -87,20 +89,17 @@ impl Walker {
             is_on,
             are_trusted: old.as_ref().is_some_and(|old| Some(old.check) == self.checks.trusted),
             old: old.map_or(Vec::new(), |old| old.marks),
-            new: Vec::with_capacity(length),
+            ..Marks::default()
         }
     }
 
     pub(super) fn keep_marks(&mut self, value: &Value, marks: Marks) {
-        if let Some(at) = value.address().filter(|_| marks.new.len() == value.len() && marks.is_on)
-        {
-            let marked = Marked {
-                _value: value.clone(),
-                marks: marks.new,
-                step: self.step,
-                check: self.checks.latest,
-            };
-            self.marked.insert(at, marked);
+        let Marks { is_on, old: mut marks, kept, new, .. } = marks;
+        if let Some(at) = value.address().filter(|_| is_on && kept + new.len() == value.len()) {
+            marks.truncate(kept);
+            marks.extend(new);
+            let check = self.checks.latest;
+            self.marked.insert(at, Marked { _value: value.clone(), marks, step: self.step, check });
         }
     }
 
@@ -116,15 +115,18 @@ impl Walker {
         key: Option<&Object<'_>>,
         child: &Object<'_>,
     ) -> bool {
-        let matches = |mark: &mut Mark| {
+        let Some(slot) = marks.old.get_mut(index) else { return false };
+        let matches = |mark: &&Mark| {
             mark.is_of(key, child) && (marks.are_trusted || mark.is_intact(child.py()))
         };
-        let Some(mark) = marks.old.get_mut(index).and_then(|slot| slot.take_if(matches)) else {
-            return false;
-        };
+        let Some(mark) = slot.as_ref().filter(matches) else { return false };
         self.values += mark.size.0;
         self.bytes += mark.size.1;
-        marks.new.push(Some(mark));
+        if index == marks.kept && marks.new.is_empty() {
+            marks.kept += 1;
+        } else {
+            marks.new.push(slot.take());
+        }
         true
     }
 

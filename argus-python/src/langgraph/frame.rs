@@ -125,7 +125,7 @@ impl Frame {
     #[staticmethod]
     fn of_root(root: Object<'_>, inputs: &Object<'_>, is_new_input: bool) -> PyResult<Self> {
         let mut frame = Self::new(inputs.py(), Some(root.unbind()), Role::Root)?;
-        frame.offered = keys_given(inputs)?.unbind();
+        frame.offered = PySet::new(inputs.py(), keys_given(inputs)?)?.unbind();
         frame.is_new_input = is_new_input.into();
         Ok(frame)
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PySet, PyTuple};
+use pyo3::types::{PyDict, PyList, PySet, PyTuple};
 
 use super::frame::{self, Frame, Role};
 use super::state::{fields_of, keys_given, sorted};
@@ -79,7 +79,7 @@ impl<'py> Start<'_, 'py> {
         {
             let abandon = imported!(self.handler.py(), "argus._langgraph.frames", "abandon");
             abandon.call1((&self.run_id, self.handler.as_ptr().addr()))?;
-        } else if self.tagged_supersteps()?.is_empty() {
+        } else if self.tagged_supersteps().next().is_none() {
             self.handler.call_method1("_begin", (&self.run_id, &self.inputs, &self.metadata))?;
         }
         Ok(())
@@ -89,11 +89,11 @@ impl<'py> Start<'_, 'py> {
         let py = root.py();
         let superstep = self.metadata.get_item(intern!(py, "langgraph_step"))?;
         if let Some(superstep) = superstep.and_then(|number| number.extract().ok())
-            && self.tagged_supersteps()?.contains(&superstep)
+            && self.tagged_supersteps().any(|tagged| tagged == superstep)
         {
             return self.begin_node(parent, root, superstep);
         }
-        let mut frame = parent.child(py, Role::Chain)?;
+        let mut offered = Vec::new();
         if let Some(outer) = &parent.step {
             // Whatever else runs inside a step inherits that step's path.
             if self.was_pushed()?
@@ -108,14 +108,16 @@ impl<'py> Start<'_, 'py> {
             {
                 let before = fields_of(&self.inputs)?.copy()?.unbind();
                 let input = self.inputs.clone().unbind();
-                frame = parent
-                    .child(py, Role::Router { name: name.clone().unbind(), input, before })?;
+                let router = Role::Router { name: name.clone().unbind(), input, before };
+                return parent.child(py, router)?.enter(&self.run_id).map(drop);
             } else if let Some(node) = node
                 && attribute!(node, "subgraphs").is_truthy()?
             {
-                frame.offered = keys_given(&self.inputs)?.unbind();
+                offered = keys_given(&self.inputs)?;
             }
         }
+        let frame = parent.child(py, Role::Chain)?;
+        offered.into_iter().try_for_each(|key| frame.offered.bind(py).add(key))?;
         frame.enter(&self.run_id).map(drop)
     }
 
@@ -236,12 +238,8 @@ impl<'py> Start<'_, 'py> {
     }
 
     /// Only the run of a node has a tag such as `graph:step:3`.
-    fn tagged_supersteps(&self) -> PyResult<Vec<i64>> {
-        let tags: Vec<Object<'py>> =
-            self.tags.as_ref().map_or(Ok(Vec::new()), |it| it.extract())?;
-        let number = |tag: &Object<'_>| {
-            tag.extract::<&str>().ok()?.strip_prefix("graph:step:")?.parse::<i64>().ok()
-        };
-        Ok(tags.iter().filter_map(number).collect())
+    fn tagged_supersteps(&self) -> impl Iterator<Item = i64> {
+        let tags = self.tags.iter().filter_map(|tags| tags.cast::<PyList>().ok()).flatten();
+        tags.filter_map(|tag| tag.extract::<&str>().ok()?.strip_prefix("graph:step:")?.parse().ok())
     }
 }

@@ -1,7 +1,7 @@
 //! The keys of a graph's state, whichever class it has.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PySet, PyString};
+use pyo3::types::{PyDict, PyString};
 
 use super::Object;
 
@@ -14,21 +14,20 @@ pub(super) fn fields_of<'py>(state: &Object<'py>) -> PyResult<Bound<'py, PyDict>
 }
 
 /// The keys that have a value.
-pub(super) fn keys_given<'py>(state: &Object<'py>) -> PyResult<Bound<'py, PySet>> {
+pub(super) fn keys_given<'py>(state: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
     let is_given = |(key, value): &(Object<'_>, Object<'_>)| {
         key.is_exact_instance_of::<PyString>() && !value.is_none()
     };
-    PySet::new(state.py(), fields_of(state)?.iter().filter(is_given).map(|(key, _)| key))
+    Ok(fields_of(state)?.iter().filter(is_given).map(|(key, _)| key).collect())
 }
 
-/// The `keys` that pass `test`, in order.
+/// The `keys` that pass `test`, in order. It must run no Python code, or another step could add one.
 pub(super) fn sorted<'py>(
-    keys: &Bound<'py, PySet>,
+    keys: impl IntoIterator<Item = Object<'py>>,
     test: impl Fn(&Object<'py>) -> PyResult<bool>,
 ) -> PyResult<Vec<String>> {
     let mut passed = Vec::new();
-    // A test may run Python code, during which another step may add a key.
-    for key in Vec::from_iter(keys) {
+    for key in keys {
         if test(&key)? {
             passed.push(key.to_string());
         }

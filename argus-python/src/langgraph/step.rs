@@ -69,6 +69,10 @@ fn with_recording<T>(
     work(&mut *recording.cast::<Recording>()?.try_borrow_mut()?).map(Some)
 }
 
+fn texts(list: &Bound<'_, PyList>) -> PyResult<Vec<String>> {
+    list.iter().map(|text| text.extract()).collect()
+}
+
 /// The targets in a router's choice or a command's `goto`.
 pub(super) fn targets<'py>(choice: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
     let is_several = choice.is_instance_of::<PyList>() || choice.is_instance_of::<PyTuple>();
@@ -146,9 +150,9 @@ impl Step {
             }
         }
         let routing = Routing {
-            routes: self.routes.extract(py)?,
+            routes: texts(self.routes.bind(py))?,
             wrote: self.router_wrote.bind(py).clone(),
-            withheld: self.withheld_from_router.extract(py)?,
+            withheld: texts(self.withheld_from_router.bind(py))?,
         };
         let input = self.input.bind(py);
         with_recording(invocation, |it| it.end_step(index, input, outcome, routing)).map(drop)
@@ -186,7 +190,7 @@ impl Step {
         start.withheld = self.withheld_from(&fields_of(input)?)?;
         if !start.withheld.is_empty() {
             let is_default = |key: &Object<'_>| Ok(!self.offered.bind(py).contains(key)?);
-            start.defaulted = sorted(&keys_given(input)?, is_default)?;
+            start.defaulted = sorted(keys_given(input)?, is_default)?;
         }
         let graph = self.layout.as_ref().map(|it| it.bind(py).getattr(intern!(py, "native")));
         let graph = graph.transpose()?.and_then(|it| it.cast_into::<Graph>().ok());
