@@ -2,6 +2,8 @@
 
 import asyncio
 import copy
+import enum
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, TypedDict
 
@@ -192,3 +194,75 @@ def test_a_graph_that_is_built_again_with_other_edges_is_read_again():
         return [node for _, node in fired(traced(graph))]
 
     assert [built(), built(("jump", "other")), built()] == [[], ["jump"], []]
+
+
+def test_what_another_callback_edits_between_steps_is_the_next_steps_input():
+    class Notes(TypedDict):
+        notes: list
+
+    class Editor(BaseCallbackHandler):
+        def on_chain_start(self, *_, name=None, **__):
+            notes[0]["text"] = "edited" if name == "last" else "note 0"
+
+    notes = copy.deepcopy(NOTES)
+    graph = chain(("first", lambda _: {}), ("last", lambda _: {}), state=Notes)
+    with argus.ArgusWatcher(graph.compile().with_config(callbacks=[Editor()])) as watcher:
+        watcher.graph.invoke({"notes": notes})
+    assert first_notes(watcher.get_trace()) == ["note 0", "edited"]
+
+
+def price_today():
+    return 3.0
+
+
+def test_a_graph_that_is_built_again_follows_a_helper_that_was_replaced(monkeypatch):
+    def built():
+        def fetch(state):
+            return {"data": price_today()}
+
+        def use(state):
+            return {"answer": f"It costs {state['data'] * 2}."}
+
+        return fired(traced(chain(fetch, use)))
+
+    def failing():
+        try:
+            raise TimeoutError
+        except Exception:
+            return 0.0
+
+    assert built() == []
+    monkeypatch.setitem(globals(), "price_today", failing)
+    assert built() == [("swallowed_error", "fetch")]
+
+
+def test_nodes_may_be_named_by_an_enum():
+    Name = enum.Enum("Name", {"ASK": "ask", "ANSWER": "answer_it"}, type=str)
+    graph = StateGraph(State)
+    graph.add_node(Name.ASK, lambda _: Command(goto=Name.ANSWER, update={"question": "Which?"}))
+    graph.add_node(Name.ANSWER, fine)
+    graph.add_conditional_edges(START, lambda _: Name.ASK)
+    trace = traced(graph, validators={Name.ANSWER: lambda _: False})
+    assert [(step.node, step.routes) for step in trace.steps] == [
+        ("ask", ["answer_it"]),
+        ("answer_it", []),
+    ]
+    assert fired(trace) == [("validator", "answer_it")]
+
+
+def test_a_node_can_still_pickle_its_callbacks():
+    def hand_on(state, config):
+        return {"numbers": [len(pickle.loads(pickle.dumps(config["callbacks"])).handlers)]}
+
+    assert traced(chain(hand_on)).steps[0].update == {"numbers": [1]}
+
+
+def test_the_id_that_a_reducer_gives_an_old_message_is_recorded():
+    class Archive(MessagesState):
+        history: list
+
+    recall = ("recall", lambda state: {"messages": state["history"][-1:]})
+    history = [HumanMessage(f"message {n}") for n in range(20)]
+    graph = chain(("first", lambda _: {}), recall, ("last", lambda _: {}), state=Archive)
+    last = traced(graph, {"history": history}).steps[-1]
+    assert last.input["history"][-1]["id"] == history[-1].id is not None

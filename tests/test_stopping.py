@@ -214,3 +214,27 @@ def test_a_containers_first_process_stores_its_runs_and_ignores_the_signal():
     """
     assert subprocess.check_output([*unshare, sys.executable, program(body)]) == b"cancelled\n"
     assert stored() == [("completed", 2)]
+
+
+def test_a_program_ends_cleanly_while_a_daemon_thread_is_in_a_callback():
+    body = """
+        import threading, time
+        is_checking = threading.Event()
+
+        def slowly(update):
+            is_checking.set()
+            for _ in range(300):
+                time.sleep(0.001)
+            return True
+
+        class Late:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        sys.late = Late()
+        app = argus.watch(chain(fine), validators={"fine": slowly})
+        threading.Thread(target=lambda: [app.invoke({}) for _ in range(99)], daemon=True).start()
+        is_checking.wait()
+    """
+    ended = python(script(body))
+    assert (ended.returncode, ended.stderr) == (0, "")

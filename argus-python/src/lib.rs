@@ -31,7 +31,7 @@ mod _native {
     use super::{
         contract::{Code, Graph},
         identity::unused_id,
-        langgraph::{Callbacks, Frame, Step},
+        langgraph::{Callbacks, Frame, Step, close_callbacks, forget_callbacks},
         main,
         questions::ask,
         recording::{Recording, Watch},

@@ -34,6 +34,7 @@ fn watch_for(options: Options) -> Result<argus_watch::Watch, OptionsError> {
     let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
     match latest.as_ref().filter(|watch| watch.serves(&options)) {
         Some(watch) => Ok(watch.clone()),
+        None if !options.plugins.is_empty() => argus_watch::Watch::new(options),
         None => Ok(latest.insert(argus_watch::Watch::new(options)?).clone()),
     }
 }
@@ -310,7 +311,7 @@ impl Recording {
                 after.entries().filter(|(field, value)| step.input.get(field) != Some(value));
             step.mutated = Value::map(changed.map(|(field, value)| (field, value.clone())));
         }
-        step.update = self.walker.state(&outcome.update, &after);
+        step.update = self.walker.update(&outcome.update, &after);
         step.routes = routing.routes;
         step.observed.withheld_from_router = routing.withheld;
         if !routing.wrote.is_empty() {

@@ -30,6 +30,8 @@ __all__ = [
     "Watchdog",
     "Wire",
     "ask",
+    "close_callbacks",
+    "forget_callbacks",
     "load_dataset",
     "load_labels",
     "main",
@@ -64,11 +66,14 @@ class Watch:
         self, id: str, graph: str, thread_id: str | None, metadata: object, input: object
     ) -> Recording: ...
 
+def close_callbacks() -> None: ...
+def forget_callbacks() -> None: ...
+
 class Callbacks:
     def __new__(cls, *_args: object) -> Self: ...
     def on_chain_start(
         self,
-        _serialized: object,
+        serialized: object,
         inputs: object,
         *,
         run_id: object,
@@ -87,6 +92,7 @@ class Callbacks:
         tags: object = None,
         **_more: object,
     ) -> None: ...
+    def guard(self, work: Callable[[], None]) -> None: ...
     def on_run_error(self, error: BaseException, *, run_id: object, **_more: object) -> None: ...
 
 @final

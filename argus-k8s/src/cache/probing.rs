@@ -70,7 +70,7 @@ impl Probes {
     pub(crate) fn take(&mut self, update: Update, world: &mut World, now: Timestamp) -> bool {
         let is_routine =
             matches!(update, Update::KindLost(..) | Update::Discovered(..) | Update::Relisting(_));
-        let neighbours = ["Service", "EndpointSlice", "IngressClass", "NetworkPolicy"];
+        let neighbours = ["Service", "EndpointSlice", "Pod", "IngressClass", "NetworkPolicy"];
         if matches!(&update, Update::Listed(kind) if neighbours.contains(&&**kind)) {
             self.outdate(world.everywhere("Service").chain(world.everywhere("Ingress")));
         }

@@ -59,6 +59,10 @@ impl Checks {
         self.trusted = None;
     }
 
+    pub(super) fn expect_edits(&mut self) {
+        self.is_of_an_end = false;
+    }
+
     pub(super) fn end_step(&mut self) {
         self.latest += 1;
         self.is_of_an_end = true;

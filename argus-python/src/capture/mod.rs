@@ -92,6 +92,8 @@ pub(crate) struct Walker {
     /// How many steps have begun.
     step: u32,
     checks: Checks,
+    /// How many containers have been met that were captured before.
+    repeats: usize,
     /// The latest value of each field, for steps that are given only some of them.
     fields: FxHashMap<Box<str>, Value>,
     leftovers: Leftovers,
@@ -148,7 +150,18 @@ impl Walker {
         self.state(object, earlier)
     }
 
-    /// Captures a state or an update. `earlier` is a value that it may have much in common with.
+    /// Captures what a step returned. `input` is its input as it ended.
+    pub(crate) fn update(&mut self, object: &Object<'_>, input: &Value) -> Value {
+        let repeats = self.repeats;
+        let update = self.state(object, input);
+        // A reducer may edit what it is given, as `add_messages` does a message that has no id.
+        if self.repeats != repeats {
+            self.checks.expect_edits();
+        }
+        update
+    }
+
+    /// Captures a state. `earlier` is a value that it may have much in common with.
     pub(crate) fn state(&mut self, object: &Object<'_>, earlier: &Value) -> Value {
         self.field_depth = 1;
         self.field(None, object, Some(earlier)).unwrap_or_else(|| earlier.clone())
@@ -384,6 +397,7 @@ impl Walker {
         let filled = fill(self, like, &mut marks)?;
         self.share = share;
         self.open.pop();
+        self.repeats += usize::from(filled.is_none());
         let filled = filled.map(|new| new.with_class(class.cloned()));
         if let Some(value) = filled.as_ref().or(like) {
             self.keep_marks(value, marks);

@@ -160,11 +160,12 @@ impl Frame {
         self.catches.get()
     }
 
-    /// Each of these two can be set once.
+    /// Only the first call counts.
     fn set_call(&self, call: Py<PyAny>) {
         let _ = self.call.set(call);
     }
 
+    /// Only the first call counts.
     pub(super) fn set_catches(&self, catches: Option<Py<PyAny>>) {
         let _ = catches.map(|catches| self.catches.set(catches));
     }

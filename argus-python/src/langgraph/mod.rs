@@ -20,17 +20,17 @@ macro_rules! attribute {
 
 mod ending;
 mod frame;
+mod guard;
 mod starting;
 mod state;
 mod step;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 pub(crate) use frame::Frame;
+use guard::guarded;
+pub(crate) use guard::{close_callbacks, forget_callbacks};
 use starting::Start;
 pub(crate) use step::Step;
 
@@ -49,12 +49,12 @@ impl Callbacks {
     }
 
     #[pyo3(signature = (
-        _serialized, inputs, *, run_id, parent_run_id=None, tags=None, metadata=None, name=None, **_more
+        serialized, inputs, *, run_id, parent_run_id=None, tags=None, metadata=None, name=None, **_more
     ))]
-    #[allow(clippy::too_many_arguments, reason = "LangChain sets the signature")]
+    #[allow(clippy::too_many_arguments, unused_variables, reason = "LangChain sets the signature")]
     fn on_chain_start<'py>(
         handler: &Bound<'py, Self>,
-        _serialized: &Object<'py>,
+        serialized: &Object<'py>,
         inputs: Object<'py>,
         run_id: Object<'py>,
         parent_run_id: Option<Object<'py>>,
@@ -84,6 +84,11 @@ impl Callbacks {
         guarded(handler, || ending::take(handler, run_id, output, None))
     }
 
+    /// Calls `work` as the native callbacks are called.
+    fn guard(handler: &Bound<'_, Self>, work: &Object<'_>) -> PyResult<()> {
+        guarded(handler, || work.call0().map(drop))
+    }
+
     #[pyo3(signature = (error, *, run_id, **_more))]
     fn on_run_error(
         handler: &Bound<'_, Self>,
@@ -94,14 +99,6 @@ impl Callbacks {
         let nothing = handler.py().None().into_bound(handler.py());
         guarded(handler, || ending::take(handler, run_id, &nothing, Some(error)))
     }
-}
-
-/// The handler decides which errors the user's program may see.
-fn guarded(handler: &Object<'_>, work: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
-    let panicked = |_| Err(PyRuntimeError::new_err("the native recorder panicked"));
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(panicked)
-        .or_else(|error| handler.call_method1("_on_own_error", (error,)).map(drop))
 }
 
 /// A Python value that may be `None`.

@@ -27,6 +27,7 @@ pub(super) struct Start<'a, 'py> {
     pub(super) name: Option<Object<'py>>,
 }
 
+/// It needs no lock, since no Python code runs between the read and the write.
 fn next_round(invocation: &Object<'_>) -> PyResult<u32> {
     let round = attribute!(invocation, "rounds").extract::<u32>()?.saturating_add(1);
     invocation.setattr(intern!(invocation.py(), "rounds"), round)?;
@@ -125,7 +126,7 @@ impl<'py> Start<'_, 'py> {
         let py = root.py();
         let invocation = attribute!(root, "invocation");
         let name = self.metadata.as_any().get_item(intern!(py, "langgraph_node"))?;
-        let mut start = StepStart::of(name.to_string());
+        let mut start = StepStart::of(name.extract()?);
         let latest = || graph.superstep.lock().unwrap_or_else(PoisonError::into_inner);
         let known = latest().filter(|(number, _)| *number == superstep);
         start.round = known.map_or_else(|| next_round(&invocation), |(_, round)| Ok(round))?;
@@ -175,7 +176,7 @@ impl<'py> Start<'_, 'py> {
     ) -> PyResult<()> {
         let invocation = attribute!(root, "invocation");
         let mut start =
-            StepStart::of(self.metadata.as_any().get_item("langgraph_node")?.to_string());
+            StepStart::of(self.metadata.as_any().get_item("langgraph_node")?.extract()?);
         nest(&mut start, outer, index);
         start.round = next_round(&invocation)?;
         start.is_task = true;

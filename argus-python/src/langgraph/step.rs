@@ -208,7 +208,11 @@ impl Step {
                 _ if is_send(&target)? => attribute!(target, "node"),
                 Some(nodes) if nodes.contains(&target)? => nodes.get_item(target)?,
                 Some(_) => continue,
-                None => imported!(py, "argus._langgraph.outcome", "node_name").call1((target,))?,
+                None if target.is_exact_instance_of::<PyString>() => target,
+                None => {
+                    let node_name = imported!(py, "argus._langgraph.outcome", "node_name");
+                    node_name.call1((target, &self.layout))?
+                }
             };
             self.routes.bind(py).append(node)?;
         }

@@ -6,7 +6,9 @@ The native base class takes what happens in every step. It reads `_layout`, `_ru
 
 from __future__ import annotations
 
+import atexit
 import functools
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 from uuid import UUID
@@ -37,10 +39,7 @@ _OWN_METADATA = ("langgraph_", "checkpoint_", "ls_", "lc_", "thread_id")
 def _guarded(method: _Method) -> _Method:
     @functools.wraps(method)
     def guarded(self: Handler, /, *args: Any, **kwargs: Any) -> None:
-        try:
-            method(self, *args, **kwargs)
-        except BaseException as error:  # A Rust panic is not an Exception.
-            self._on_own_error(error)
+        self.guard(functools.partial(method, self, *args, **kwargs))
 
     return cast(_Method, guarded)
 
@@ -79,8 +78,15 @@ class Handler(_native.Callbacks, GraphCallbackHandler):  # type: ignore[misc]
     def config(self) -> ArgusConfig:
         return self._owner.config
 
+    def __copy__(self) -> Handler:
+        return self
+
     def __deepcopy__(self, memo: object) -> Handler:
         return self
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A config can still be sent to another process, where nothing is recorded."""
+        return GraphCallbackHandler, ()
 
     @staticmethod
     def _on_own_error(error: BaseException) -> None:
@@ -124,7 +130,7 @@ class Handler(_native.Callbacks, GraphCallbackHandler):  # type: ignore[misc]
         is_resume = inputs is None or isinstance(inputs, Command)
         if invocation := self._owner.begin(start, conversation if is_resume else None):
             settings = origin.callers_settings()
-            runs_alone = not (settings.is_streamed or self._layout.has_own_reducers)
+            runs_alone = not (settings.has_listeners or self._layout.may_have_own_reducers)
             live[run_id] = Frame.of_root(Root(self, invocation, runs_alone), inputs, not is_resume)
             self._note_call(invocation, inputs, settings)
         else:
@@ -265,3 +271,8 @@ class Handler(_native.Callbacks, GraphCallbackHandler):  # type: ignore[misc]
         frame = live.get(event.run_id)
         if frame and frame.root and frame.is_root:
             frame.root.is_paused = True
+
+
+atexit.register(_native.close_callbacks)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.forget_callbacks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import types
+import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from langgraph.pregel import Pregel
 
 from argus import _native
 from argus._langgraph import caught, origin, source
-from argus._langgraph.reach import Reach, reach_of
+from argus._langgraph.reach import Reach, has_names, reach_of
 from argus._langgraph.shapes import field_of, has_own_reducer, is_ephemeral
 
 
@@ -42,7 +43,7 @@ class Layout:
     def __init__(self, builder: Any, compiled_nodes: Mapping[str, Any]) -> None:
         self.fields: set[str] = set()
         self.ephemeral: set[str] = set()
-        self.has_own_reducers = builder is None
+        self.may_have_own_reducers = builder is None
         self.nodes: dict[str, Node] = {}
         self.native: _native.Graph | None = None
         # With no builder: the graphs that its entrypoint is seen to call.
@@ -65,7 +66,7 @@ class Layout:
             if target in self.nodes:
                 self.nodes[target].waits_for.append(list(sources))
         channels = {**builder.managed, **builder.channels}
-        self.has_own_reducers = any(map(has_own_reducer, channels.values()))
+        self.may_have_own_reducers = any(map(has_own_reducer, channels.values()))
         channels.pop("__root__", None)
         self.fields = set(channels)
         self.ephemeral = {name for name, channel in channels.items() if is_ephemeral(channel)}
@@ -133,30 +134,35 @@ def _code_of(runnable: object) -> types.CodeType | None:
     return function.__code__ if function and is_plain else None
 
 
-def _key_of(app: Any, code: list[types.CodeType]) -> object:
-    """All that a layout is made from, with the code put in `code`. None if that cannot be told."""
+def _sources_of(app: Any) -> tuple[object, list[types.CodeType]] | None:
+    """A key for all that a layout is made from, and the code in it. None if that cannot be told."""
     builder = app.builder
     routers = [(start, it) for start, some in builder.branches.items() for it in some.values()]
     runnables = [spec.runnable for spec in builder.nodes.values()] + [it.path for _, it in routers]
-    code += filter(None, map(_code_of, runnables))
+    code = list(filter(None, map(_code_of, runnables)))
     if len(code) < len(runnables) or any(node.subgraphs for node in app.nodes.values()):
         return None
-    return (
+    if not all(isinstance(schema, type) for schema in builder.schemas):
+        return None
+    key = (
         tuple(map(id, code)),
-        tuple(builder.schemas),
+        # A global name may have come to mean other code.
+        tuple(reach_of(it) for it, own in zip(runnables, code, strict=True) if has_names(own)),
+        tuple(map(weakref.ref, builder.schemas)),
         tuple((name, *(spec.ends or ())) for name, spec in builder.nodes.items()),
         tuple((start, it.path.get_name(), *(it.ends or {}).items()) for start, it in routers),
         frozenset(builder.edges),
         frozenset(builder.waiting_edges),
     )
+    return key, code
 
 
 def layout_of(app: Any) -> Layout:
     if getattr(app, "builder", None) is None:
         return Layout(None, getattr(app, "nodes", {}))
-    code: list[types.CodeType] = []
-    if (key := _key_of(app, code)) is None:
+    if (sources := _sources_of(app)) is None:
         return Layout(app.builder, app.nodes)
+    key, code = sources
     if (known := _known.get(key)) is None:
         if len(_known) >= _MOST_KNOWN:
             _known.clear()

@@ -105,8 +105,8 @@ class Settings:
     configurable: dict[str, object]
     context: object
     is_async: bool
-    # Whether the caller's own code may run between the steps.
-    is_streamed: bool
+    # Whether the caller's code may run between the steps, as a stream's reader or a callback.
+    has_listeners: bool
     # The nodes before and after which it will pause.
     breakpoints: dict[str, list[str]]
     recursion_limit: int | None
@@ -129,11 +129,13 @@ def callers_settings() -> Settings:
     limit = config.get("recursion_limit")
     own_limit = (getattr(graph, "config", None) or {}).get("recursion_limit")
     consumer = frame.f_back.f_code if frame and frame.f_back else None
+    is_streamed = not any(consumer is getattr(it, "__code__", it) for it in _INVOKERS)
+    handlers = getattr(variables.get("callback_manager"), "handlers", ())
     return Settings(
         {k: v for k, v in configurable.items() if not str(k).startswith(_LANGGRAPHS_KEYS)},
         variables.get("context"),
         is_async=frame is not None and frame.f_code.co_name == "astream",
-        is_streamed=not any(consumer is getattr(it, "__code__", it) for it in _INVOKERS),
+        has_listeners=is_streamed or len(handlers) != 1,
         breakpoints=breakpoints,
         # LangGraph's default has a class of its own.
         recursion_limit=limit if type(limit) is int and limit != own_limit else None,

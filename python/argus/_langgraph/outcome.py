@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from argus._langgraph import failures
 from argus._langgraph.caught.catches import Catches
+from argus._langgraph.layout import Layout
 from argus._langgraph.validators import Validators
 from argus._native import Step
 
@@ -49,7 +50,8 @@ class Outcome:
                 targets = part.goto if isinstance(part.goto, (list, tuple)) else [part.goto]
                 # Work that is only sent out is no choice of successor.
                 if not all(isinstance(it, Send) for it in targets):
-                    self.goto += (format(it.node if isinstance(it, Send) else it) for it in targets)
+                    nodes = (it.node if isinstance(it, Send) else it for it in targets)
+                    self.goto += (node_name(it, self.step.layout) for it in nodes)
             for key, value in fields_of(part).items():
                 is_more = type(value) is list and type(self.update.get(key)) is list
                 self.update[key] = self.update[key] + value if is_more else value
@@ -119,9 +121,10 @@ def _has(arrived: Command[Any], sent: Command[Any]) -> bool:
     return arrived.update is sent.update and arrived.goto is sent.goto
 
 
-def node_name(target: object) -> str:
-    """A member of an enum may stand for a node."""
-    return END if target == END else format(target)
+def node_name(target: object, layout: Layout | None) -> str:
+    """LangGraph finds a node by how it is formatted, which for an enum is not always its value."""
+    written = END if target == END else format(target)
+    return next((it for it in (layout.nodes if layout else ()) if format(it) == written), written)
 
 
 def fields_of(update: Any) -> dict[str, object]:

@@ -93,6 +93,11 @@ def _has_handler(definition: ast.AST | None) -> bool:
     )
 
 
+def has_names(code: types.CodeType) -> bool:
+    """Whether it names any global or attribute. If not, it can lead to no other code."""
+    return any(_names_in(code))
+
+
 def _names_in(code: types.CodeType) -> Iterator[str]:
     yield from code.co_names
     for inner in code.co_consts:
