@@ -9,9 +9,22 @@ import pytest
 import services
 from model_apis import playing
 from stories import DONE
-from support import ROOT, assert_snapshot, cli, cli_json, program, python, stored_bytes, watched
-from test_wire import BOOK, CLIENTS, FIND, FRAMEWORKS, SDKS
+from support import (
+    ROOT,
+    alarms,
+    assert_snapshot,
+    cli,
+    cli_json,
+    program,
+    python,
+    stored_bytes,
+    watched,
+)
+from test_wire import BOOK, FIND, line_of
 
+SDKS = ["openai_chat", "azure", "openai_responses", "anthropic_messages", "gemini", "bedrock"]
+CLIENTS = ["plain_httpx", "plain_requests", "plain_urllib3", "plain_aiohttp"]
+FRAMEWORKS = ["agents_sdk", "pydantic_ai", "smolagents", "langchain"]
 BROKEN = '{"error": "The booking service is unavailable right now."}'
 MENDED = '{"booking": "BK-77120", "confirmed": True}'
 PLAIN = "import marina\nprint(marina.converse())"
@@ -122,11 +135,18 @@ def test_a_node_program(model, monkeypatch):
 
 
 @pytest.mark.parametrize("way", [*SDKS, *(f"{sdk} stream" for sdk in SDKS), *CLIENTS, *FRAMEWORKS])
-def test_every_client_is_played_back_to(model, way):
+def test_every_client_is_watched_and_played_back_to(model, way):
     last = ("final_answer", {"answer": DONE}) if way == "smolagents" else DONE
     server = model(playing(FIND, BOOK, last))
     command = [program((ROOT / "tests/agents/clients.py").read_text()), *way.split()]
-    _, [run] = watched(*command)
+    result, [run] = watched(*command)
+    assert (result.returncode, result.stdout) == (1, f"{DONE}\n"), result.stderr
+    cause, usage = run["forensics"]["root_cause"], run["usage"]
+    assert (alarms(run), cause["tool"], run["unread"]) == (["tool_failure"], "book_berth", [])
+    assert cause["location"] == line_of("def book_berth")
+    assert (usage["model_calls"], usage["input_tokens"], usage["output_tokens"]) == (3, 300, 30)
+    assert run["graph"] == ("harbour" if way in FRAMEWORKS else "agent")
+
     same = cli("replay", run["id"], "--", "python", *command)
     assert (same.returncode, same.stdout[:14]) == (1, "still failing:"), same.stderr
     assert (DONE in same.stderr, "This covers" in same.stdout) == (True, False)

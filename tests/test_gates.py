@@ -58,6 +58,11 @@ def test_run_fails_if_a_started_program_could_not_store_its_run():
     assert cli("--store", f"{name}/runs", "run", name).returncode == 2
 
 
+def test_a_program_that_has_no_path_of_its_own_is_watched(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    assert cli("run", script("chain(typo).compile().invoke({})")).returncode == 1
+
+
 def test_a_started_program_keeps_its_own_sitecustomize_and_path(monkeypatch):
     Path("own").mkdir()
     Path("own/sitecustomize.py").write_text("MARK = 'own'")

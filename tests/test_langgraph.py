@@ -221,13 +221,16 @@ def test_a_graph_that_is_built_again_follows_a_helper_that_was_replaced(monkeypa
             return {"data": price_today()}
 
         def use(state):
-            return {"answer": f"It costs {state['data'] * 2}."}
+            return {"numbers": [int(state["data"] * 2)]}
 
         return fired(traced(chain(fetch, use)))
 
+    def ask_supplier():
+        raise TimeoutError
+
     def failing():
         try:
-            raise TimeoutError
+            return ask_supplier()
         except Exception:
             return 0.0
 

@@ -238,3 +238,16 @@ def test_a_program_ends_cleanly_while_a_daemon_thread_is_in_a_callback():
     """
     ended = python(script(body))
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_a_run_that_an_exit_handler_waits_for_on_another_thread_is_whole():
+    body = """
+        import atexit, threading
+        may_start = threading.Event()
+        atexit.register(lambda: (may_start.set(), worker.join()))
+        app = argus.watch(chain(fine))
+        worker = threading.Thread(target=lambda: may_start.wait() and app.invoke({}), daemon=True)
+        worker.start()
+    """
+    assert python(script(body)).stderr == ""
+    assert [run["status"] for run in cli_json("runs")] == ["completed"]

@@ -14,28 +14,11 @@ from support import ROOT, alarms, cli, cli_json, program, python, stored_bytes, 
 FIND = ("find_berth", {"boat": "Petrel"})
 BOOK = ("book_berth", {"berth_id": "BR-20417"})
 FREE = "Berth BR-20417 is free."
-SDKS = ["openai_chat", "azure", "openai_responses", "anthropic_messages", "gemini", "bedrock"]
-CLIENTS = ["plain_httpx", "plain_requests", "plain_urllib3", "plain_aiohttp"]
-FRAMEWORKS = ["agents_sdk", "pydantic_ai", "smolagents", "langchain"]
 
 
 def line_of(text, file="marina.py"):
     lines = Path(file).read_text().splitlines()
     return f"{Path(file).resolve()}:{next(n for n, line in enumerate(lines, 1) if text in line)}"
-
-
-@pytest.mark.parametrize("way", [*SDKS, *(f"{sdk} stream" for sdk in SDKS), *CLIENTS, *FRAMEWORKS])
-def test_an_ignored_failure_is_found_through_every_client(model, way):
-    last = ("final_answer", {"answer": DONE}) if way == "smolagents" else DONE
-    model(playing(FIND, BOOK, last))
-    name = program((ROOT / "tests/agents/clients.py").read_text())
-    result, [run] = watched(name, *way.split())
-    assert (result.returncode, result.stdout) == (1, f"{DONE}\n"), result.stderr
-    cause, usage = run["forensics"]["root_cause"], run["usage"]
-    assert (alarms(run), cause["tool"], run["unread"]) == (["tool_failure"], "book_berth", [])
-    assert cause["location"] == line_of("def book_berth")
-    assert (usage["model_calls"], usage["input_tokens"], usage["output_tokens"]) == (3, 300, 30)
-    assert run["graph"] == ("harbour" if way in FRAMEWORKS else "agent")
 
 
 @pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)

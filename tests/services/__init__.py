@@ -43,9 +43,11 @@ def free_port():
 def until(check, seconds=90):
     """Return the first true result of `check`."""
     deadline = time.monotonic() + seconds
+    pause = 0.1
     while not (result := check()):
         assert time.monotonic() < deadline, f"waited {seconds} s in vain"
-        time.sleep(0.3)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 1)
     return result
 
 

@@ -36,12 +36,12 @@ SERVICE_DNS_IP=10.96.0.10
 
 die() { echo "cluster.sh: $*" >&2; exit 1; }
 
-# retry SECONDS COMMAND...: poll until the command succeeds.
+# retry SECONDS COMMAND...: poll until the command succeeds, every $pause seconds.
 retry() {
   local deadline=$((SECONDS + $1)); shift
   until "$@" >/dev/null 2>&1; do
     ((SECONDS < deadline)) || return 1
-    sleep 0.2
+    sleep "${pause:-0.2}"
   done
 }
 
@@ -210,6 +210,8 @@ join_cgroups() {
     if [[ -e $own/cpuset.mems && ! -e $own/cgroup.controllers ]]; then
       for file in cpuset.cpus cpuset.mems; do cat "$own/../$file" >"$own/$file"; done
     fi
+    # The whole cluster would otherwise get no more of a busy machine than one process does.
+    [[ ! -e $own/cpu.shares ]] || echo 4096 >"$own/cpu.shares"
     echo $$ >"$own/cgroup.procs"
   done <cgroups
 }
@@ -242,7 +244,7 @@ start_api() {
     --service-account-key-file pki/service-accounts.key \
     --service-account-signing-key-file pki/service-accounts.key \
     --kubelet-client-certificate pki/setup.crt --kubelet-client-key pki/setup.key \
-    --kubelet-preferred-address-types InternalIP \
+    --kubelet-preferred-address-types InternalIP --enable-priority-and-fairness=false \
     --audit-policy-file conf/audit.yaml --audit-log-path logs/audit.log
   api_pid=$!
 }
@@ -259,11 +261,11 @@ restart_api_on_request() {
 }
 
 start_control_plane() {
-  start etcd etcd --data-dir /run/etcd \
+  start etcd etcd --data-dir /run/etcd --unsafe-no-fsync \
     --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
   start_api
   start relay-inner socat UNIX-LISTEN:api.sock,fork,backlog=128 TCP4:127.0.0.1:6443,nodelay
-  retry 120 kube get --raw /readyz || die "the API server did not become ready"
+  pause=1 retry 120 kube get --raw /readyz || die "the API server did not become ready"
   start controller-manager kube-controller-manager --kubeconfig conf/controller-manager.kubeconfig \
     --leader-elect=false --secure-port 0 --use-service-account-credentials \
     --service-account-private-key-file pki/service-accounts.key --root-ca-file pki/ca.crt \
@@ -290,7 +292,7 @@ start_node() {
   retry 60 ctr --connect-timeout 1s version || die "containerd did not start"
   ctr --namespace k8s.io images import "$K8S_TOOLS/images.tar"
   start kubelet kubelet --config conf/kubelet.yaml --kubeconfig conf/kubelet.kubeconfig --node-ip $NODE_IP
-  retry 120 node_schedulable || die "the node did not become ready"
+  pause=1 retry 120 node_schedulable || die "the node did not become ready"
 }
 
 node_schedulable() {
@@ -348,8 +350,9 @@ settled() { [[ -e ready ]] || { [[ -s cluster.pid ]] && gone cluster; }; }
 relay_port() { ss -Hltnp | awk -v p="pid=$(pid_of relay)," 'index($0, p) {sub(/.*:/, "", $4); print $4; ok=1} END {exit !ok}'; }
 
 # detach NAME ARGS...: runs a step of this script in the background, with a clean environment.
+# GOGC spends memory to save time.
 detach() {
-  env -i PATH="$PATH" HOME="$PWD" K8S_TOOLS="$K8S_TOOLS" \
+  env -i PATH="$PATH" HOME="$PWD" K8S_TOOLS="$K8S_TOOLS" GOGC=300 \
     setsid -f bash "$SELF" "_$1" "${@:2}" </dev/null >"logs/$1.log" 2>&1 8>&-
 }
 

@@ -33,7 +33,8 @@ class Kube:
 
     def __call__(self, *args, input=None):
         place = ["-n", self.namespace] if self.namespace else []
-        return output("kubectl", "--kubeconfig", self.config, *place, *args, input=input)
+        command = ["kubectl", "--kubeconfig", self.config, *place, *args]
+        return output(*command, input=input, env=os.environ | {"GOGC": "off"})
 
     def within(self, namespace):
         self("create", "namespace", namespace)

@@ -273,6 +273,19 @@ class Handler(_native.Callbacks, GraphCallbackHandler):  # type: ignore[misc]
             frame.root.is_paused = True
 
 
-atexit.register(_native.close_callbacks)
+class _LastAtExit:
+    """`atexit` lets go of its functions once all have run, and any of those may still use a graph."""
+
+    is_exiting = False
+
+    def __call__(self) -> None:
+        self.is_exiting = True
+
+    def __del__(self) -> None:
+        if self.is_exiting:
+            _native.close_callbacks()
+
+
+atexit.register(_LastAtExit())
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.forget_callbacks)
