@@ -274,7 +274,7 @@ class Handler(_native.Callbacks, GraphCallbackHandler):  # type: ignore[misc]
 
 
 class _LastAtExit:
-    """`atexit` lets go of its functions once all have run, and any of those may still use a graph."""
+    """`atexit` lets go of its functions once all have run. Any of them may still use a graph."""
 
     is_exiting = False
 
