@@ -56,7 +56,7 @@ def _leave(frame: Frame, error: BaseException | None) -> None:
         frame.root.invocation.know_secrets_in(_failures.variables_of(error))
 
 
-class Handler(_native.Callbacks, GraphCallbackHandler):  # type: ignore[misc]
+class Handler(_native.Callbacks, GraphCallbackHandler):
     run_inline = True
     raise_error = True
     ignore_chain = False  # A property in the base class, which every event would call.
