@@ -1,5 +1,6 @@
 """`POST /v1/traces`, and runs that a watched process sends."""
 
+import contextlib
 import gzip
 import json
 import sqlite3
@@ -182,8 +183,19 @@ def test_two_replicas_dispatch_a_plan_once(full, postgres):
             ),
             hubs,
         )
-        assert sorted(replies) == [204] + [410] * 7
+        assert sorted(replies) == [204] + [409] * 7
     assert json.loads(full.run("audit", "verify", "--json", *store).stdout)["records"] == 2
+
+
+def test_an_approval_that_was_used_before_is_gone(full):
+    hub = full.serve()
+    hub.post("/api/v1/agent/reports", json=report()).raise_for_status()
+    [incident] = full.json("incidents", "list")
+    nonce = full.approve(incident)["approval"]["nonce"]
+    with contextlib.closing(sqlite3.connect(".argus/runs/argus.db")) as database, database:
+        database.execute("INSERT INTO spent_nonces VALUES (?)", [nonce])
+    claim = {"progress": "claimed", "nonce": nonce}
+    assert hub.post(f"/api/v1/agent/progress/{incident['id']}", json=claim).status_code == 410
 
 
 def test_a_secret_that_one_request_marks_is_gone_from_the_others(full):

@@ -105,10 +105,10 @@ def test_a_full_queue_loses_nothing_while_the_store_works(monkeypatch):
 def test_a_backlog_is_stored_in_few_calls(monkeypatch):
     sizes, save, gate, traces = [], _storage.save, threading.Event(), []
 
-    def slow_save(runs, config):
+    def slow_save(runs, config, **how):
         sizes.append(len(runs))
         assert gate.wait(30)
-        return save(runs, config)
+        return save(runs, config, **how)
 
     monkeypatch.setattr(_storage, "save", slow_save)
     asyncio.run(argus.watch(chain(fine), on_trace=traces.append).abatch([{}] * 10))

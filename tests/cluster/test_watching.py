@@ -117,7 +117,11 @@ def test_a_restart_and_a_broken_api_resolve_nothing(full, kube, watch):
     try:
         agent = watch(grace="1s")
         opened = full.incident(stage="recommendation")
-        kube.control("restart-api")
+        kube.control("stop-api")
+        try:
+            full.incident(in_sight=False)
+        finally:
+            kube.control("start-api")
         full.incident(
             history=lambda all: [entry["message"] for entry in all][-1:] == ["In sight again."]
         )

@@ -5,7 +5,8 @@
 #   cluster.sh install            unpack the programs into $K8S_TOOLS
 #   cluster.sh up DIR             control plane + node; prints the kubeconfig path
 #   cluster.sh up DIR --no-node   control plane only (pods stay Pending)
-#   cluster.sh restart-api DIR    kill the API server, and start it again
+#   cluster.sh stop-api DIR       kill the API server
+#   cluster.sh start-api DIR      start it again
 #   cluster.sh down DIR           stop it and delete its state (DIR/logs is kept)
 #
 # Each cluster lives in its own network, mount, PID, IPC, UTS and cgroup
@@ -251,12 +252,13 @@ start_api() {
 
 restart_api_on_request() {
   while sleep 0.5; do
-    [[ -e restart-api ]] || continue
+    [[ -e stop-api ]] || continue
     kill -KILL "$api_pid"
-    sleep 3
+    rm stop-api
+    retry 600 test -e start-api
     start_api
-    retry 120 kube get --raw /readyz
-    rm restart-api
+    pause=1 retry 120 kube get --raw /readyz
+    rm start-api
   done
 }
 
@@ -413,11 +415,11 @@ case "${1:-} $# ${3:-}" in
   "install 1 ") install_tools; echo "$K8S_TOOLS/bin" ;;
   "up 2 ") up "$2" node ;;
   "up 3 --no-node") up "$2" no-node ;;
-  "restart-api 2 ") touch "$2/restart-api"; retry 150 test ! -e "$2/restart-api" ;;
+  "stop-api 2 " | "start-api 2 ") touch "$2/$1"; retry 150 test ! -e "$2/$1" ;;
   "down 2 ") down "$2" ;;
   "_launch 2 ") launch "$2" ;;
   "_enter 2 ") enter "$2" ;;
   "_inside 2 ") inside "$2" ;;
   "_relay 1 ") relay ;;
-  *) die "usage: install | up DIR [--no-node] | restart-api DIR | down DIR" ;;
+  *) die "usage: install | up DIR [--no-node] | stop-api DIR | start-api DIR | down DIR" ;;
 esac
